@@ -1,0 +1,1 @@
+"""The judge: turns what the two engines find into verdicts."""

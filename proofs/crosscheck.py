@@ -1,0 +1,180 @@
+"""Holds the symbolic engine's closed forms against the numeric engine."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from flint import arb, ctx
+
+from dpverify.core.algebra.polynomial import Monomial, Poly
+from dpverify.core.algebra.value import ZERO, Value, of_term
+from dpverify.core.algebra.writing import written
+from dpverify.core.enclose import PRECISIONS, Number, Point, enclose, numbers_at
+from dpverify.core.errors import InputError, Undecided
+from dpverify.core.neighbours import shown
+from dpverify.core.running.guards import FloatError
+from dpverify.core.running.mechanism import Raised
+from dpverify.numeric.balls import ball_masses
+from dpverify.numeric.floats import FloatPath
+from dpverify.numeric.sampling import is_implausible, sample
+from dpverify.numeric.search import generic_points
+from dpverify.proofs.setting import Setting
+from dpverify.proofs.verdict import point_text
+from dpverify.symbolic.tracer import Law
+
+if TYPE_CHECKING:
+    from dpverify.proofs.tracing import Case, Progress
+
+#: Each input is run at one point at least. Small spaces get all of them, up to this many runs.
+POINTS, SPARE_RUNS = 6, 48
+SAMPLES, SAMPLED_INPUTS = 600, 4
+_RELATIVE, _ABSOLUTE = 1e-8, 1e-11
+
+
+def compare(setting: Setting, case: Case, inputs: Sequence[Any], report: Progress) -> str:
+    """What was confirmed; nothing, if no point of the case is found. Raises on disagreement."""
+    points = _points(setting, case, POINTS)
+    stride = 1 if len(inputs) * len(points) <= SPARE_RUNS else len(points)
+    sound: list[tuple[_Reading, int]] = []
+    for turn, point in enumerate(points):
+        reading, unsound = _Reading(point), []
+        with setting.guards.watching():
+            path = FloatPath(setting.guards, setting.arguments(reading.floats))
+            for i in range(turn % stride, len(inputs), stride):
+                report("cross-checking", len(sound), len(inputs) * len(points) // stride)
+                try:
+                    masses = path.masses(inputs[i])
+                except (FloatError, Raised) as problem:
+                    if not isinstance(problem.__cause__, ArithmeticError | None):
+                        raise Undecided(f"at {point_text(point)}, on floats: {problem}") from None
+                    unsound.append(i)
+                    continue
+                reading.check(case.laws[i], masses, inputs[i])
+                sound.append((reading, i))
+        for i in unsound:
+            if next(agreeing_balls(setting, case, inputs, [i], point), None) is None:
+                raise Undecided(
+                    f"at {point_text(point)} on data={shown(inputs[i])}, floats overflow or "
+                    "underflow, and ball arithmetic does not confirm the closed forms"
+                )
+    chosen = sound[:: math.ceil(len(sound) / SAMPLED_INPUTS) or 1]
+    for seed, (reading, i) in enumerate(chosen):
+        reading.check_samples(setting, case.laws[i], inputs[i], SAMPLES // len(chosen), seed)
+    if not points:
+        return ""
+    samples = f" and {SAMPLES // len(chosen) * len(chosen)} samples" if chosen else ""
+    return f"NumPy agrees at {len(points)} point{'s' * (len(points) > 1)}{samples}"
+
+
+def agreeing_balls(
+    setting: Setting, case: Case, inputs: Sequence[Any], which: Sequence[int], point: Point
+) -> Iterator[list[dict[Any, Number]]]:
+    """Runs on balls at rising precision, where they are tight and meet the closed forms.
+
+    The precision stays in force while the caller looks at each.
+    """
+    for bits in PRECISIONS[1:]:
+        with ctx.workprec(bits):
+            values = numbers_at(point)
+            try:
+                found = ball_masses(
+                    setting.guards,
+                    setting.arguments(values),
+                    [inputs[i] for i in which],
+                    case.in_place,
+                )
+            except (Undecided, Raised):
+                continue
+            differences = (
+                arb(masses.get(y, 0) - enclose(written(case.laws[i].masses.get(y, ZERO)), values))
+                for i, masses in zip(which, found, strict=True)
+                for y in {**masses, **case.laws[i].masses}
+            )
+            if all(gap.contains(0) and gap.rad() < _ABSOLUTE for gap in differences):
+                yield found
+
+
+def blame(setting: Setting, case: Case, data: Any, raised: Raised) -> Exception:
+    """Bad input if the mechanism fails on floats too; otherwise a limit of the symbols."""
+    for point in _points(setting, case, 1):
+        values = setting.arguments(_Reading(point).floats)
+        try:
+            sample(setting.guards, values, data, SAMPLES, 0)
+            if not isinstance(raised.__cause__, TypeError | AttributeError):
+                with setting.guards.watching():
+                    FloatPath(setting.guards, values).masses(data)
+        except Raised as real:
+            at = f" (at {point_text(point)})" * bool(point)
+            fix = " If that range is not meant, exclude it with given." * bool(case.conditions)
+            return InputError(f"{real}{at}.{fix}")
+    return Undecided(f"{raised.place}: this cannot be run on exact values ({raised.error})")
+
+
+def _points(setting: Setting, case: Case, count: int) -> list[Point]:
+    found = generic_points([*setting.conditions, *case.conditions], setting.free, count)
+    return [setting.completed(point) for point in found]
+
+
+class _Reading:
+    """Closed forms as floats at one point."""
+
+    def __init__(self, point: Point) -> None:
+        self._point = point
+        self._numbers = numbers_at(point)
+        self.floats = {name: float(arb(value)) for name, value in self._numbers.items()}
+        self._known: dict[Monomial | Poly, float] = {}
+
+    def check(self, law: Law, masses: dict[Any, float], data: Any) -> None:
+        for output in {**law.masses, **masses}:
+            exact, found = law.masses.get(output, ZERO), masses.get(output, 0.0)
+            if not (_close(self.quick(exact), found) or _close(self.careful(exact), found)):
+                raise self._disagreement(exact, output, data, f"NumPy gives {found:.12g}")
+
+    def check_samples(self, setting: Setting, law: Law, data: Any, count: int, seed: int) -> None:
+        try:
+            counts = sample(setting.guards, setting.arguments(self.floats), data, count, seed)
+        except Raised as problem:
+            raise InputError(f"{problem}, with a real Generator.") from None
+        for output in {**law.masses, **counts}:
+            exact, hits = law.masses.get(output, ZERO), counts[output]
+            if all(is_implausible(hits, count, read(exact)) for read in (self.quick, self.careful)):
+                seen = f"a real Generator gave it {hits} times in {count}"
+                raise self._disagreement(exact, output, data, seen)
+
+    def quick(self, value: Value) -> float:
+        """In float arithmetic, which may cancel. Zero where it overflows."""
+        try:
+            result = self._sum(value.top) / self._sum(value.bottom)
+        except ArithmeticError:
+            return 0.0
+        return result if math.isfinite(result) else 0.0
+
+    def careful(self, value: Value) -> float:
+        for bits in PRECISIONS[1:]:
+            with ctx.workprec(bits):
+                ball = arb(enclose(written(value), numbers_at(self._point)))
+            if ball.rad() < _ABSOLUTE / 10:
+                break
+        return float(ball)
+
+    def _sum(self, p: Poly) -> float:
+        known = self._known
+        if p not in known:
+            for m, _ in p:
+                if m not in known:
+                    known[m] = float(arb(enclose(written(of_term(m)), self._numbers)))
+            known[p] = sum([c * known[m] for m, c in p])
+        return known[p]
+
+    def _disagreement(self, exact: Value, output: Any, data: Any, other: str) -> Undecided:
+        at = f" at {point_text(self._point)}" * bool(self._point)
+        return Undecided(
+            f"the two engines disagree on data={shown(data)}{at}: the closed form gives output "
+            f"{output!r} probability {self.careful(exact):.12g}, but {other}"
+        )
+
+
+def _close(a: float, b: float) -> bool:
+    return math.isclose(a, b, rel_tol=_RELATIVE, abs_tol=_ABSOLUTE)

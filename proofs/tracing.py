@@ -1,0 +1,119 @@
+"""Traces a mechanism on every input, over every part of the parameter range."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from dpverify.core import formula as f
+from dpverify.core.algebra.normal import Normaliser, scope_of
+from dpverify.core.errors import Undecided
+from dpverify.core.formula import Formula
+from dpverify.core.running.interrupts import MachineFloat
+from dpverify.core.running.mechanism import Raised
+from dpverify.proofs import crosscheck
+from dpverify.proofs.setting import Setting
+from dpverify.proofs.settling import is_proved
+from dpverify.symbolic.symbols import Region, Split
+from dpverify.symbolic.tracer import Law, tracing
+
+MAX_SPLITS = 100
+
+#: Told the stage, how many inputs it has done, and how many there are.
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass
+class Case:
+    """A part of the parameter range on which each input has one closed form."""
+
+    #: The conditions that single out this part, beyond those of the setting.
+    conditions: list[Formula]
+    region: Region
+    laws: list[Law] = field(default_factory=list)
+    #: Whether the mechanism's float arrays had to hold exact numbers.
+    in_place: bool = False
+    #: What the numeric engine confirmed.
+    cross_check: str = ""
+    #: Why there are no closed forms, if there are none.
+    failure: Undecided | None = None
+
+
+@dataclass
+class Fork:
+    condition: Formula
+    then: Fork | Case
+    otherwise: Fork | Case
+
+
+def leaves(tree: Fork | Case) -> Iterator[Case]:
+    if isinstance(tree, Case):
+        yield tree
+    else:
+        yield from leaves(tree.then)
+        yield from leaves(tree.otherwise)
+
+
+def trace(setting: Setting, inputs: Sequence[Any], progress: Progress | None = None) -> Fork | Case:
+    """The cross-checked closed forms. Raises `Undecided` if the two engines disagree."""
+    setting.witness  # noqa: B018  An empty range has no closed forms.
+    report = progress or (lambda stage, done, count: None)
+    splits = 0
+
+    def grow(conditions: list[Formula]) -> Fork | Case:
+        nonlocal splits
+        case = Case(conditions, Region(scope_of([*setting.conditions, *conditions]), is_proved))
+        try:
+            _fill(case, setting, inputs, report)
+        except Split as split:
+            if (splits := splits + 1) > MAX_SPLITS:
+                raise Undecided(
+                    f"its comparisons cut the parameter range into over {MAX_SPLITS} parts; "
+                    "narrow it with given= or at="
+                ) from None
+            condition = split.sign.formula
+            return Fork(
+                condition, grow([*conditions, condition]), grow([*conditions, condition.negated()])
+            )
+        except Undecided as failure:
+            where = f"where {' and '.join(map(str, conditions))}, " * bool(conditions)
+            case.failure = Undecided(f"{where}{failure}")
+        return case
+
+    tree = grow([])
+    for case in leaves(tree):
+        if case.failure is None:
+            case.cross_check = crosscheck.compare(setting, case, inputs, report)
+    if not any(case.cross_check for case in leaves(tree)):
+        require_complete(tree)
+        raise Undecided("no parameter values were found at which to cross-check the closed forms")
+    return tree
+
+
+def require_complete(tree: Fork | Case) -> list[Case]:
+    cases = list(leaves(tree))
+    for case in cases:
+        if case.failure is not None:
+            raise case.failure
+    return cases
+
+
+def _fill(case: Case, setting: Setting, inputs: Sequence[Any], report: Progress) -> None:
+    normaliser = Normaliser(case.region.scope)
+    values = {x: normaliser.value(setting.at.get(x, f.name(x))) for x in setting.parameters}
+    case.laws = []
+    try:
+        with tracing(setting.guards, case.region, setting.arguments(values), case.in_place) as run:
+            for done, data in enumerate(inputs):
+                report("tracing", done, len(inputs))
+                case.laws.append(run.law(data))
+    except (MachineFloat, Raised) as problem:
+        if case.in_place:
+            raise
+        case.in_place, data = True, inputs[len(case.laws)]
+        try:
+            _fill(case, setting, inputs, report)
+        except Raised as again:
+            first = problem if isinstance(problem, MachineFloat) else None
+            raise first or crosscheck.blame(setting, case, data, again) from None

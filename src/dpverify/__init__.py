@@ -1,0 +1,63 @@
+"""Symbolic verification of differential privacy.
+
+Names load on first use, so that importing the package, or its checker, does not import SymPy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dpverify.core.errors import InputError as InputError
+    from dpverify.core.formula import Formula as Formula
+    from dpverify.core.neighbours import add_remove as add_remove
+    from dpverify.core.neighbours import each_within as each_within
+    from dpverify.core.neighbours import pairs as pairs
+    from dpverify.core.neighbours import replace_one as replace_one
+    from dpverify.proofs.claims import prove as prove
+    from dpverify.proofs.derivation import Derivation as Derivation
+    from dpverify.proofs.distribution import Distribution as Distribution
+    from dpverify.proofs.distribution import distribution as distribution
+    from dpverify.proofs.distribution import ratio as ratio
+    from dpverify.proofs.questions import check_privacy as check_privacy
+    from dpverify.proofs.questions import check_violation as check_violation
+    from dpverify.proofs.questions import worst_case as worst_case
+    from dpverify.proofs.replaying import replay as replay
+    from dpverify.proofs.verdict import Counterexample as Counterexample
+    from dpverify.proofs.verdict import Verdict as Verdict
+    from dpverify.proofs.worst import WorstCase as WorstCase
+
+_HOMES = {
+    "Counterexample": "proofs.verdict",
+    "Derivation": "proofs.derivation",
+    "Distribution": "proofs.distribution",
+    "Formula": "core.formula",
+    "InputError": "core.errors",
+    "Verdict": "proofs.verdict",
+    "WorstCase": "proofs.worst",
+    "add_remove": "core.neighbours",
+    "check_privacy": "proofs.questions",
+    "check_violation": "proofs.questions",
+    "distribution": "proofs.distribution",
+    "each_within": "core.neighbours",
+    "pairs": "core.neighbours",
+    "prove": "proofs.claims",
+    "read_latex": "core.latex",
+    "smallest_delta": "proofs.delta",
+    "box": "core.boxes",
+    "ratio": "proofs.distribution",
+    "replace_one": "core.neighbours",
+    "replay": "proofs.replaying",
+    "worst_case": "proofs.questions",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'dpverify' has no attribute {name!r}")
+    found = globals()[name] = getattr(import_module(f"dpverify.{_HOMES[name]}"), name)
+    return found
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""What every layer shares: formulas as written, exact values, neighbours and errors."""

@@ -1,0 +1,166 @@
+"""Stand-ins for `math`, `numpy`, `float` and `type`, which on their own cannot take a `Real`.
+
+On plain numbers each behaves as the original does.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from dpverify.core.running.functions import MATH, UFUNCS, call_ufunc
+from dpverify.core.running.interrupts import refuse
+from dpverify.core.running.real import elementwise, is_real
+
+#: The ufuncs that NumPy cannot apply to an array that mixes Reals with plain numbers.
+_MIXED = (
+    "exp exp2 expm1 log log2 log10 log1p logaddexp sqrt sinh cosh tanh fabs rint floor ceil "
+    "isfinite isnan isinf"
+)
+_CONSTRUCTORS = "array asarray ones zeros full ones_like zeros_like full_like"
+
+
+def _holds_real(value: Any) -> bool:
+    kind = type(value)
+    if kind is np.ndarray:
+        return value.dtype == object and any(map(is_real, value.flat))
+    return any(map(_holds_real, value)) if kind in (list, tuple) else is_real(value)
+
+
+class _Ufunc:
+    def __init__(self, ufunc: np.ufunc) -> None:
+        self._ufunc = ufunc
+
+    def __call__(self, *inputs: Any, **options: Any) -> Any:
+        if len(inputs) != self._ufunc.nin or not any(map(_holds_real, inputs)):
+            return self._ufunc(*inputs, **options)
+        if "out" in options:
+            options["out"] = (options["out"],)
+        return call_ufunc(self._ufunc, "__call__", inputs, options)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._ufunc, name)
+
+
+def _math_function(name: str) -> Callable[..., Any]:
+    def function(*args: Any) -> Any:
+        if any(map(is_real, args)):
+            result = UFUNCS[MATH[name]](*args)
+            return result.item() if is_real(result) else result
+        result = getattr(math, name)(*args)
+        if name == "exp" and result < 2.3e-308 and math.isfinite(args[0]):
+            refuse(f"math.exp({args[0]}) underflows in plain floats")
+        return result
+
+    return function
+
+
+def _fsum(values: Any) -> Any:
+    values = list(values)
+    return sum(values).item() if _holds_real(values) else math.fsum(values)
+
+
+def _isclose(a: Any, b: Any, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
+    if not _holds_real((a, b)):
+        return math.isclose(a, b, rel_tol=rel_tol, abs_tol=abs_tol)
+    return bool(abs(a - b) <= max(rel_tol * max(abs(a), abs(b)), abs_tol))
+
+
+def _np_isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8, **options: Any) -> Any:
+    if not _holds_real((a, b)):
+        return np.isclose(a, b, rtol, atol, **options)
+    return elementwise(lambda x, y: bool(abs(x - y) <= atol + rtol * abs(y)), a, b)
+
+
+def _constructor(name: str, lift: Callable[[Any], Any] | None) -> Callable[..., Any]:
+    """`numpy.<name>`, keeping Reals. With `lift`, every float array becomes one of Reals."""
+    original = getattr(np, name)
+
+    def function(*args: Any, **options: Any) -> Any:
+        if args and _holds_real(args[-1] if "full" in name else args[0]):
+            if "full" not in name and "like" not in name and len(args) == 2:
+                args, options = args[:1], {"dtype": args[1], **options}
+            if options.get("dtype") is None or np.dtype(options["dtype"]) == np.float64:
+                result = original(*args, **{**options, "dtype": object})
+                for index, x in np.ndenumerate(result):
+                    result[index] = x.item(numpy=True) if is_real(x) else (lift or float)(x)
+                return result
+        result = original(*args, **options)
+        if lift is None or result.dtype != np.float64 or not np.isfinite(result).all():
+            return result
+        return np.frompyfunc(lambda x: lift(x).item(numpy=True), 1, 1)(result)
+
+    return function
+
+
+class _Pretender(type):
+    """A class that answers for a built-in one, but has its own constructor."""
+
+    original: Any
+
+    def __instancecheck__(cls, instance: Any) -> bool:
+        return isinstance(instance, cls.original)
+
+    def __subclasscheck__(cls, subclass: type) -> bool:
+        return subclass is cls or issubclass(subclass, cls.original)
+
+    def __eq__(cls, other: object) -> bool:
+        return other is cls or other is cls.original
+
+    def __hash__(cls) -> int:
+        return hash(cls.original)
+
+    def __repr__(cls) -> str:
+        return repr(cls.original)
+
+    def __getattr__(cls, name: str) -> Any:
+        return getattr(cls.original, name)
+
+
+def _float(cls: type, value: Any = 0.0) -> Any:
+    if type(value) is np.ndarray and value.shape == ():
+        value = value.item()
+    return value.item() if is_real(value) else float(value)
+
+
+def _type(cls: type, *args: Any) -> Any:
+    kind = args[0].__class__ if is_real(args[0]) else type(*args)
+    return BUILTINS[kind.__name__] if kind in (float, type) else kind
+
+
+BUILTINS: dict[str, Any] = {
+    "float": _Pretender(
+        "float", (), {"original": float, "__new__": _float, "dtype": np.dtype(float)}
+    ),
+    "type": _Pretender("type", (), {"original": type, "__new__": _type}),
+}
+
+
+class _Module(ModuleType):
+    def __init__(self, original: ModuleType, changes: dict[str, Any]) -> None:
+        super().__init__(original.__name__)
+        vars(self).update(changes, _original=original)
+
+    def __getattr__(self, name: str) -> Any:
+        found = vars(self)[name] = getattr(self._original, name)
+        return found
+
+
+@cache
+def replacements(lift: Callable[[Any], Any] | None) -> dict[int, Any]:
+    """The stand-in for each module or function, by the `id` of the original."""
+    in_math = {name: _math_function(name) for name in MATH} | {"fsum": _fsum, "isclose": _isclose}
+    in_numpy = {
+        **{name: _Ufunc(getattr(np, name)) for name in _MIXED.split()},
+        **{name: _constructor(name, lift) for name in _CONSTRUCTORS.split()},
+        "isclose": _np_isclose,
+        "allclose": lambda *args, **options: bool(np.all(_np_isclose(*args, **options))),
+    }
+    table: dict[int, Any] = {}
+    for module, changes in ((math, in_math), (np, in_numpy)):
+        table[id(module)] = _Module(module, changes)
+        table |= {id(getattr(module, name)): new for name, new in changes.items()}
+    return table

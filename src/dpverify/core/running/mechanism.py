@@ -1,0 +1,71 @@
+"""A user's function `f(rng, data, *parameters)`, and how to call it."""
+
+import copy
+import inspect
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from traceback import walk_tb
+from typing import Any
+
+from dpverify.core.errors import InputError
+from dpverify.core.neighbours import shown
+from dpverify.core.running.interrupts import place
+
+_IMMUTABLE = frozenset({int, float, bool, str, bytes, type(None), Fraction})
+
+
+class Raised(Exception):
+    """The user's function raised an exception. Whose fault that is depends on the engine."""
+
+    def __init__(self, data: Any, error: BaseException) -> None:
+        self.place = place(reversed(list(walk_tb(error.__traceback__))))
+        self.error = f"{type(error).__name__}: {error}"
+        super().__init__(f"{self.place}: on data={shown(data)} the mechanism raised {self.error}")
+
+
+class Mechanism:
+    """The parameters are the arguments after `data` that have no default."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        named = getattr(function, "func", function)
+        self.name: str = getattr(named, "__name__", type(named).__name__)
+        try:
+            arguments = list(inspect.signature(function).parameters.values())
+        except (TypeError, ValueError):
+            raise InputError(
+                f"The mechanism must be a function f(rng, data, *parameters), not {function!r}."
+            ) from None
+        positional = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+        if len(arguments) < 2 or any(a.kind not in positional for a in arguments[:2]):
+            raise InputError(f"{self.name} must take rng and data as its first two arguments.")
+        free = [
+            a
+            for a in arguments[2:]
+            if a.default is a.empty and a.kind in (*positional, a.KEYWORD_ONLY)
+        ]
+        self.parameters = tuple(a.name for a in free)
+        self._positional = [a.name for a in free if a.kind in positional]
+        self._keywords = [a.name for a in free if a.kind not in positional]
+
+    def bound(self, values: Mapping[str, Any]) -> Callable[[Any, Any], Any]:
+        """The function of `rng` and `data` alone. It never sees the caller's own `data`."""
+        function = self.function
+        args = [values[name] for name in self._positional]
+        keywords = {name: values[name] for name in self._keywords}
+        checked: Any = None
+
+        def call(rng: Any, data: Any) -> Any:
+            nonlocal checked
+            if data is not checked:
+                if _is_immutable(data):
+                    checked = data
+                else:
+                    data = copy.deepcopy(data)
+            return function(rng, data, *args, **keywords)
+
+        return call
+
+
+def _is_immutable(data: Any) -> bool:
+    return type(data) in _IMMUTABLE or type(data) is tuple and all(map(_is_immutable, data))

@@ -1,0 +1,114 @@
+"""Walks the tree of a mechanism's draws, by running it once for each leaf."""
+
+import operator
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+from dpverify.core.errors import Undecided
+from dpverify.core.running.generator import StandIn
+from dpverify.core.running.guards import Guards
+from dpverify.core.running.interrupts import refuse, state
+from dpverify.core.running.mechanism import Raised
+from dpverify.core.running.real import Real
+
+MAX_DRAWS = 400
+MAX_PATHS = 1_000_000
+
+
+@dataclass(slots=True)
+class _Fork:
+    options: list[tuple[Any, Any]]
+    #: The probability of reaching this fork.
+    reach: Any
+    taken: int = 0
+
+
+class Path:
+    """The walk over one input. An engine subclasses it to supply its kind of number."""
+
+    #: The number one. Results that are this very object are known to be one without a test.
+    one: Any
+
+    def __init__(self, guards: Guards, values: Mapping[str, Any]) -> None:
+        self._guards = guards
+        self._call = guards.mechanism.bound(values)
+        self._forks: list[_Fork] = []
+        self._depth = 0
+        #: Whether the last `pick` had more than one option.
+        self.was_random = False
+
+    def lift(self, value: Any) -> Any:
+        """A plain number, or one of the engine's, as one of the engine's."""
+        raise NotImplementedError
+
+    def number(self, value: Any) -> Any:
+        """As `lift`, for a value that the mechanism supplied."""
+        if issubclass(type(value), Real) and value.rank:
+            value.unsupported("use as a probability")
+        return self.lift(value)
+
+    def weighted(self, p: Iterable[Any]) -> tuple[list[Any], Any]:
+        """The probabilities of a weighted draw, and their sum."""
+        chances = [self.number(x) for x in p]
+        return chances, self.total(chances)
+
+    def total(self, numbers: list[Any]) -> Any:
+        return reduce(operator.add, numbers)
+
+    def pick(self, options: Callable[[], list[tuple[Any, Any]]]) -> Any:
+        """This run's choice among `options()`: pairs of a value and its probability."""
+        if not state.running:
+            refuse("rng was used after the mechanism returned")
+        if self._depth == len(self._forks):
+            if self._depth >= MAX_DRAWS:
+                refuse(
+                    f"a run makes more than {MAX_DRAWS} draws, so it may be a loop without a "
+                    "bound; give the loop one"
+                )
+            self._forks.append(_Fork(options(), self._reach()))
+        fork = self._forks[self._depth]
+        self._depth += 1
+        self.was_random = len(fork.options) > 1
+        return fork.options[fork.taken][0]
+
+    def masses(self, data: Any) -> dict[Any, Any]:
+        """The probability of each output on `data`."""
+        found: dict[Any, list[Any]] = {}
+        forks = self._forks = []
+        for _ in range(MAX_PATHS):
+            output = self._run(data)
+            found.setdefault(output, []).append(self._reach())
+            while forks and forks[-1].taken + 1 == len(forks[-1].options):
+                forks.pop()
+            if not forks:
+                return {y: m[0] if len(m) == 1 else self.total(m) for y, m in found.items()}
+            forks[-1].taken += 1
+        raise Undecided(f"one input has more than {MAX_PATHS:,} branches; use a smaller size")
+
+    def _reach(self) -> Any:
+        if not self._forks:
+            return self.one
+        last = self._forks[-1]
+        chance = last.options[last.taken][1]
+        return chance if last.reach is self.one else last.reach * chance
+
+    def _run(self, data: Any) -> Any:
+        self._depth = 0
+        state.running, state.pending = True, None
+        try:
+            output = self._guards.outputs.plain(self._call(StandIn(self), data))
+        except (Exception, SystemExit) as error:
+            state.running = False
+            if state.pending is None and not isinstance(error, Undecided):
+                raise Raised(data, error) from error
+            state.pending = state.pending or error
+        finally:
+            state.running = False
+        if state.pending is not None:
+            raise state.pending
+        self._guards.after_run()
+        if self._depth != len(self._forks):
+            raise Undecided("the mechanism did not repeat itself when given the same draws")
+        return output

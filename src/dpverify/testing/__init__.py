@@ -1,0 +1,1 @@
+"""Assertions and a pytest plug-in for formulas."""

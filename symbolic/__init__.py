@@ -1,0 +1,1 @@
+"""The exact engine: runs a mechanism on symbols, and searches for proofs."""
