@@ -1,0 +1,42 @@
+"""Reads LaTeX as a person in the field does, or refuses it at the place."""
+
+import re
+
+from dpverify.core.errors import InputError
+from dpverify.core.formula import Formula
+from dpverify.core.latex.reader import read_tokens
+from dpverify.core.latex.tidy import tidy
+from dpverify.core.latex.tokens import Unreadable, tokenize
+from dpverify.core.parse import MAX_LENGTH, pointing_at
+
+__all__ = ["read_latex"]
+
+_FENCES = {"$$": "$$", "$": "$", r"\(": r"\)", r"\[": r"\]"}
+
+
+def read_latex(text: str) -> Formula:
+    """The formula that `text` typesets. Dollar signs around it are optional."""
+    if not isinstance(text, str):
+        raise InputError(f"Expected LaTeX as text, but got {text!r}.")
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"A formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
+    start, end = len(text) - len(text.lstrip()), len(text.rstrip())
+    for opening, closing in _FENCES.items():
+        if text.startswith(opening, start) and text.endswith(closing, start + len(opening), end):
+            start, end = start + len(opening), end - len(closing)
+            break
+    try:
+        if percent := re.search(r"(?<=\d) ?%", text):
+            raise Unreadable("In LaTeX, % starts a comment: write \\%.", percent.end() - 1)
+        tokens = tidy(tokenize(text[start:end], start))
+        while tokens and tokens[-1].text in (".", ",", ";", r"\quad"):
+            tokens.pop()
+        reading = read_tokens(tokens, end=end)
+        for term in reading.terms.values():
+            problem = f"{text[term.start : term.end]} is {term.kind}, which has no value here."
+            if term.kind == "an unknown function":
+                problem += " Write a product with \\cdot."
+            raise Unreadable(problem, term.start)
+    except Unreadable as problem:
+        raise pointing_at(text, problem.position, problem.problem) from None
+    return reading.formula
