@@ -6,7 +6,7 @@ be, the ball is not finite, and every comparison with it is undecided.
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from functools import lru_cache, reduce
 from typing import Any, TypeAlias
@@ -27,7 +27,9 @@ COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     **{"==": operator.eq, "!=": operator.ne},
 }
 _MAX_EXACT_BITS = 20_000
-_MAX_TERMS = 10_000
+_MAX_TERMS = 20_000
+#: The largest denominator of a fraction that reads better than a decimal.
+_SHORT = 100
 _NAN = arb("nan")
 
 
@@ -35,8 +37,11 @@ def rational(value: Fraction | int) -> Number:
     return fmpq(value.numerator, value.denominator)
 
 
-def enclose(node: Formula, values: Mapping[str, Number]) -> Number:
-    """The value of an expression, at the current `flint.ctx.prec`."""
+def enclose(node: Formula, values: Mapping[str, Number], terms: int = _MAX_TERMS) -> Number:
+    """The value of an expression, at the current `flint.ctx.prec`.
+
+    A sum of more than `terms` terms, counting those of the sums inside it, is not finite.
+    """
     match node.kind:
         case "number":
             return _literal(node.text)
@@ -45,21 +50,21 @@ def enclose(node: Formula, values: Mapping[str, Number]) -> Number:
         case "constant":
             return {"e": arb.const_e, "pi": arb.pi, "oo": arb.nan}[node.text]()
         case "call" if node.text == "Sum":
-            return _sum(node, values)
+            return _sum(node, values, terms)
         case "call" if node.text == "near":
             return near(float(node.args[0].text))
-    args = [enclose(arg, values) for arg in node.args]
+    args = [enclose(arg, values, terms) for arg in node.args]
     if not all(map(is_finite, args)):
         return _NAN
     match node.kind:
         case "add":
-            return reduce(operator.add, args)
+            return _total(args)
         case "mul":
-            return reduce(operator.mul, args)
+            return _product(args)
         case "neg":
             return -args[0]
         case "div":
-            return args[0] / args[1] if args[1] != 0 else _NAN
+            return _bounded(args[0] / args[1]) if args[1] != 0 else _NAN
         case "pow":
             return power(*args)
     return apply(node.text, *args)
@@ -84,18 +89,31 @@ def numbers_at(point: Point) -> dict[str, Number]:
 
 
 def digits(expression: Formula, point: Point, count: int = 6) -> str:
-    """The value at `point`, as a short fraction or else to `count` significant digits."""
+    """The value at `point`, as a short fraction or else to `count` significant digits.
+
+    More digits are shown where fewer would read as a short fraction that the value is not.
+    """
     for bits in PRECISIONS:
         with ctx.workprec(bits + 4 * count):
             value = enclose(expression, numbers_at(point))
-            if isinstance(value, fmpq) and value.height_bits() <= 32:
+            if isinstance(value, fmpq) and value.q <= _SHORT and abs(value) < 2**32:
                 return str(value)
-            if arb(value).rel_accuracy_bits() > 4 * count:
+            ball = arb(value)
+            if ball.rel_accuracy_bits() > 4 * count:
                 break
-    if not is_finite(value):
+    if not ball.is_finite():
         return "undefined"
+    if ball.contains(0):
+        return "0"
     with ctx.workprec(bits + 4 * count):
-        return "0" if arb(value).contains(0) else str(arb(value).str(count, radius=False))
+        text = str(ball.str(count, radius=False))
+        short = Fraction(float(ball)).limit_denominator(_SHORT) if abs(ball) < 2**32 else 0
+        if count < 48 and text == arb(rational(short)).str(count, radius=False):
+            longer = digits(expression, point, 2 * count)
+            with ctx.workprec(bits + 8 * count):
+                if longer != arb(rational(short)).str(2 * count, radius=False):
+                    return longer
+        return text
 
 
 def is_finite(value: Number) -> bool:
@@ -109,14 +127,18 @@ def near(x: float) -> Number:
 
 def power(base: Number, exponent: Number) -> Number:
     """`base**exponent` over the reals, with 0**0 = 1. A negative base needs an integer."""
-    whole = _integer(exponent)
-    if whole is None or abs(whole) > 2**64:
+    if not (is_finite(base) and is_finite(exponent)):
+        return _NAN
+    whole = integer(exponent)
+    if whole is not None and abs(base) == 1:
+        return base if whole % 2 else fmpq(1)
+    if whole is None or abs(whole) > 2**64 or (whole and base == 0):
         if base == 0:
             return fmpq(0) if exponent > 0 else _NAN
         return _exact_root(base, exponent) or (exponent * arb(base).log()).exp()
     if whole < 0:
         return power(1 / base, fmpq(-whole)) if base != 0 else _NAN
-    if isinstance(base, fmpq) and (base.height_bits() - 1) * whole <= _MAX_EXACT_BITS:
+    if isinstance(base, fmpq) and base.height_bits() * whole <= 2 * _MAX_EXACT_BITS:
         return base**whole
     base = arb(base)
     if base.contains(0) and whole:  # Arb's own power gives NaN on a ball centred at zero.
@@ -138,16 +160,16 @@ def apply(function: str, *args: Number) -> Number:
             return reduce(lambda a, b: _extreme(function, a, b), args)
         case "floor" | "ceiling":
             result = x.floor() if function == "floor" else x.ceil()
-            return result if _integer(result) is None else fmpq(_integer(result))
+            return fmpq(result) if exact else _exact_if_integer(result)
         case "factorial":
-            n = _integer(x)
+            n = integer(x)
             if n is not None and 0 <= n <= 1000:
                 return fmpq(math.factorial(n))
             return arb(x + 1).gamma() if x >= 0 else _NAN
         case "binomial":
             return _binomial(*args)
     result = getattr(arb(x), function)()
-    return fmpq(_integer(result)) if exact and _integer(result) is not None else result
+    return _exact_if_integer(result) if exact else result
 
 
 @lru_cache(maxsize=4096)
@@ -155,11 +177,31 @@ def _literal(text: str) -> Number:
     return rational(Fraction(text))
 
 
-def _integer(value: Number) -> int | None:
+def integer(value: Number) -> int | None:
+    """The value as an `int`, if it is certainly an integer and not astronomically large."""
     if isinstance(value, fmpq):
         return int(value.p) if value.q == 1 else None
     small = value.is_exact() and value.is_integer() and abs(value) < 2**1000
     return int(value.unique_fmpz()) if small else None
+
+
+def _exact_if_integer(value: Number) -> Number:
+    whole = integer(value)
+    return value if whole is None else fmpq(whole)
+
+
+def _bounded(value: Number) -> Number:
+    """A ball in place of a rational so long that arithmetic on it would stall."""
+    long = isinstance(value, fmpq) and value.height_bits() > _MAX_EXACT_BITS
+    return arb(value) if long else value
+
+
+def _total(terms: Iterable[Number]) -> Number:
+    return reduce(lambda a, b: _bounded(a + b), terms, fmpq(0))
+
+
+def _product(factors: Iterable[Number]) -> Number:
+    return reduce(lambda a, b: _bounded(a * b), factors, fmpq(1))
 
 
 def _exact_root(base: Number, exponent: Number) -> Number | None:
@@ -178,21 +220,25 @@ def _extreme(function: str, a: Number, b: Number) -> Number:
 
 def _binomial(top: Number, bottom: Number) -> Number:
     """The falling factorial over k! for an integer k, which makes it 0 for k < 0."""
-    k = _integer(bottom)
+    k = integer(bottom)
     if k is None:
         return _NAN
+    n = integer(top)
+    if n is not None and n >= 0:
+        k = min(k, n - k)
     if k < 0:
         return fmpq(0)
     if k <= 1000:
-        return math.prod((top - i for i in range(k)), start=fmpq(1, math.factorial(k)))
+        return _product(top - i for i in range(k)) / math.factorial(k)
     return arb(top - k + 1).rising(k) / arb(k + 1).gamma()
 
 
-def _sum(node: Formula, values: Mapping[str, Number]) -> Number:
+def _sum(node: Formula, values: Mapping[str, Number], terms: int) -> Number:
     """The terms from first to last; there are none when last < first."""
     index, *limits = node.args[1].args
-    first, last = (_integer(enclose(limit, values)) for limit in limits)
-    if first is None or last is None or last - first > _MAX_TERMS:
+    first, last = (integer(enclose(limit, values, terms)) for limit in limits)
+    if first is None or last is None or last - first >= terms:
         return _NAN
-    terms = (enclose(node.args[0], {**values, index.text: fmpq(i)}) for i in range(first, last + 1))
-    return sum(terms, fmpq(0))
+    each = terms // max(last - first + 1, 1)
+    points = ({**values, index.text: fmpq(i)} for i in range(first, last + 1))
+    return _total(enclose(node.args[0], point, each) for point in points)

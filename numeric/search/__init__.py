@@ -1,0 +1,98 @@
+"""Finds simple exact points at which conditions certainly hold.
+
+The search is seeded and counts its own work, so the same conditions give the same point.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from fractions import Fraction
+
+from dpverify.core import formula as f
+from dpverify.core.formula import Formula
+from dpverify.numeric.search.exact import Equal, Settler
+from dpverify.numeric.search.hunting import Hunt
+from dpverify.numeric.search.solving import roots
+from dpverify.numeric.search.space import Space
+
+_GENERIC = tuple(map(Fraction, ("0.731", "1.913", "0.157", "3.109", "0.853", "0.0271")))
+#: Budgets, in operations on balls.
+_QUICK, _FULL = 10_000, 500_000
+_MAX_KINKS = 6
+
+
+def find_point(
+    conditions: Sequence[Formula],
+    names: Sequence[str] = (),
+    integers: Collection[str] = (),
+    *,
+    quick: bool = False,
+    equal: Equal | None = None,
+) -> dict[str, Formula] | None:
+    """A simple point at which all `conditions` hold, if one is found. It gives `names` values too.
+
+    Put the condition that is hardest to meet last. Balls cannot show that irrational sides are
+    equal, so `equal` is asked where they seem to be.
+    """
+    names = list(dict.fromkeys([*names, *f.names_in(*conditions)]))
+    for space, budget in _plans(conditions, names, integers, quick):
+        settler, failures = Settler(space, equal, 3 if quick else 20), 0
+        for choice in _hunt(space, budget).choices(budget > _QUICK):
+            if (point := settler.settle(choice)) is not None:
+                return point
+            if (failures := failures + 1) > (5 if quick else 60):
+                break
+    return None
+
+
+def generic_points(
+    conditions: Sequence[Formula], names: Sequence[str], count: int
+) -> list[dict[str, Formula]]:
+    """Up to `count` points of moderate size, away from special values where that is possible."""
+    space = Space(conditions, names, ())
+    settler = Settler(space, None, 20)
+    found: list[dict[str, Formula]] = []
+    choices = _hunt(space, _FULL).choices(True)
+    for turn, choice in zip(range(2 * count + len(_GENERIC)), choices, strict=False):
+        start = turn % len(_GENERIC)
+        preferred = (*_GENERIC[start:], *_GENERIC[:start]) if turn < len(_GENERIC) else ()
+        point = settler.settle(choice, preferred, digits=3)
+        if point is not None and point not in found:
+            found.append(point)
+        if len(found) >= count:
+            break
+    return found[:count]
+
+
+def _hunt(space: Space, budget: int) -> Hunt:
+    """Long formulas get more work, so that they too are tried at enough points."""
+    if budget <= _QUICK:
+        space.precisions = space.precisions[:2]
+    return Hunt(space, budget * max(1, min(space.cost / 500, 8)))
+
+
+def _plans(
+    conditions: Sequence[Formula], names: list[str], integers: Collection[str], quick: bool
+) -> Iterator[tuple[Space, int]]:
+    """The spaces to search, each with its budget."""
+    if not conditions:
+        yield Space(conditions, names, integers), _QUICK
+        return
+    *given, goal = conditions
+    if goal.text != "!=" and any(roots(goal, name) for name in goal.names):
+        yield Space(conditions, names, integers), _QUICK if quick else _FULL // 10
+    yield Space(given, names, integers, goal), _QUICK if quick else _FULL
+    # A branch of Min, Max or Abs may be taken only on a sliver, with no slope leading to it.
+    for left, right in [] if quick else _kinks(goal, names)[:_MAX_KINKS]:
+        for relation in "<>":
+            branch = [*given, f.relate(left, relation, right)]
+            yield Space(branch, names, integers, goal), 2 * _QUICK
+
+
+def _kinks(goal: Formula, names: list[str]) -> list[tuple[Formula, Formula]]:
+    """The pairs of values whose order picks a branch."""
+    pairs = []
+    for node in goal.walk():
+        if node.kind == "call" and node.text in ("Min", "Max", "Abs"):
+            args = (*node.args, f.number(0)) if node.text == "Abs" else node.args
+            if node.names and set(node.names) <= set(names):
+                pairs += zip(args, args[1:], strict=False)
+    return list(dict.fromkeys(pairs))
