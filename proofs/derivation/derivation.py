@@ -1,0 +1,259 @@
+"""`Derivation`: what an author writes, line by line."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from dpverify.core import formula as f
+from dpverify.core import inputs
+from dpverify.core.enclose import holds
+from dpverify.core.errors import InputError, Undecided
+from dpverify.core.formula import Formula
+from dpverify.core.neighbours import Neighbours, shown
+from dpverify.proofs.counting import FiniteSet
+from dpverify.proofs.derivation import mechanism_steps as of
+from dpverify.proofs.derivation.mechanism_steps import Subject
+from dpverify.proofs.derivation.steps import (
+    Assumption,
+    Citation,
+    Claim,
+    Context,
+    Definition,
+    Derived,
+    Prose,
+    Quantity,
+    Result,
+    Step,
+)
+from dpverify.proofs.verdict import Verdict
+
+Mechanism = Callable[..., Any]
+Values = Mapping[str, Any] | None
+Part = Prose | Definition | Assumption | Citation | Step
+
+
+class Derivation:
+    """Prose and checked steps. Writing one runs nothing; `verify` does.
+
+    Each method adds a part. `stated` is the value that the text asserts: it is compared with
+    the one derived. `name` lets later formulas use the derived value.
+    """
+
+    def __init__(self, title: str, *, given: Any = (), integers: Any = ()) -> None:
+        self.title = str(title)
+        self.parts: list[Part] = []
+        if inputs.as_items(given) or inputs.as_items(integers):
+            self.assume(*inputs.as_items(given), integers=integers)
+
+    def say(self, text: str) -> None:
+        """Prose, with any LaTeX between dollar signs. It is not checked."""
+        self.parts.append(Prose(str(text)))
+
+    def assume(self, *conditions: Any, integers: Any = ()) -> None:
+        """Conditions for all later steps."""
+        whole = tuple(map(str, inputs.as_items(integers)))
+        self.parts.append(Assumption(tuple(inputs.as_conditions(conditions)), whole))
+
+    def let(self, name: str, formula: Any) -> None:
+        """Define `name` for all later steps."""
+        self.parts.append(Definition(_name(name), inputs.as_formula(formula)))
+
+    def cite(self, name: str, source: str, *statement: Any) -> Citation:
+        """A theorem from outside, as relations. Pass the result to a step as `using=`."""
+        citation = Citation(name, source, tuple(inputs.as_conditions(statement)))
+        self.parts.append(citation)
+        return citation
+
+    def step(self, claim: Any, why: str = "", *, given: Any = (), using: Any = ()) -> None:
+        """A relation or a chain of them. Every link is checked."""
+        inputs.as_relations(claim)
+        conditions = (*inputs.as_conditions(given), *inputs.assumed_by(claim, given)[0])
+        self.add(Claim(why, inputs.as_formula(claim), conditions, tuple(inputs.as_items(using))))
+
+    def value(self, title: str, derived: Any, stated: Any, *, name: str | None = None) -> None:
+        """A value that your own code computed: a number, SymPy, or a tuple of them."""
+        found = Derived(inputs.as_formula(derived), "", tuple(inputs.assumed_by(derived)[0]))
+        self._quantity(title, stated, lambda context: found, name)
+
+    def count(
+        self,
+        title: str,
+        things: FiniteSet,
+        stated: Any,
+        *,
+        listed: Mapping[str, Iterable[int]],
+        tally: Callable[..., int] | None = None,
+        name: str | None = None,
+    ) -> None:
+        """The size of a set, by the counting rules.
+
+        At all the values in `listed` it is cross-checked: by listing the distinct members, or
+        by `tally`, which gets the values by keyword.
+        """
+        grid = {variable: list(values) for variable, values in listed.items()}
+
+        def derive(context: Context) -> Derived:
+            for row in itertools.product(*grid.values()):
+                at = dict(zip(grid, row, strict=True))
+                found = tally(**at) if tally else len(set(things.members(**at)))
+                point = {variable: f.number(value) for variable, value in at.items()}
+                if not holds(f.relate(things.size, "==", f.number(found)), point):
+                    raise Undecided(f"the rules give {things.size}, but at {at} there are {found}")
+            ranges = ", ".join(f"{x} in {shown(values)}" for x, values in grid.items())
+            return Derived(things.size, f"counting one by one agrees for {ranges or 'the set'}")
+
+        self._quantity(title, stated, derive, name)
+
+    def weights(
+        self, mechanism: Mechanism, data: Any, stated: Any, *, title: str = "", at: Values = None
+    ) -> None:
+        """The weights of the mechanism's one weighted draw."""
+        derive = of.OfLaw(Subject(mechanism, at), data, lambda law: law.weights)
+        self._quantity(title or f"the weights on {shown(data)}", stated, derive)
+
+    def normalizer(
+        self,
+        mechanism: Mechanism,
+        data: Any,
+        stated: Any,
+        *,
+        name: str | None = "Z",
+        title: str = "",
+        at: Values = None,
+    ) -> None:
+        """What the mechanism divides its weights by."""
+        derive = of.OfLaw(Subject(mechanism, at), data, lambda law: law.normalizer)
+        self._quantity(title or f"the normalizer on {shown(data)}", stated, derive, name)
+
+    def probabilities(
+        self, mechanism: Mechanism, data: Any, stated: Any, *, title: str = "", at: Values = None
+    ) -> None:
+        """A mapping from outputs to probabilities, or a tuple for all outputs in sorted order."""
+        outputs = list(stated) if isinstance(stated, Mapping) else None
+        derive = of.OfLaw(
+            Subject(mechanism, at), data, lambda law: [law.get(y, 0) for y in outputs or law]
+        )
+        values = list(stated.values()) if outputs else stated
+        self._quantity(title or f"the probabilities on {shown(data)}", values, derive)
+
+    def probability(
+        self,
+        mechanism: Mechanism,
+        data: Any,
+        event: Any,
+        stated: Any,
+        *,
+        name: str | None = None,
+        title: str = "",
+        at: Values = None,
+    ) -> None:
+        """The probability of one output, a set of outputs or a predicate on them."""
+        derive = of.OfLaw(Subject(mechanism, at), data, lambda law: law.probability(event))
+        what = "the event" if callable(event) else shown(event)
+        self._quantity(title or f"the probability of {what} on {shown(data)}", stated, derive, name)
+
+    def ratio(
+        self,
+        mechanism: Mechanism,
+        a: Any,
+        b: Any,
+        output: Any,
+        stated: Any,
+        *,
+        name: str | None = None,
+        title: str = "",
+        at: Values = None,
+    ) -> None:
+        """The probability of `output` on `a` over that on `b`."""
+        title = title or f"the ratio for output {shown(output)} on {shown(a)} against {shown(b)}"
+        self._quantity(title, stated, of.OfPair(Subject(mechanism, at), a, b, output), name)
+
+    def pair_count(self, neighbours: Neighbours, stated: Any, *, title: str = "") -> None:
+        """The number of ordered adjacent pairs."""
+        self._quantity(
+            title or "ordered adjacent pairs", stated, lambda _: of.pair_count(neighbours)
+        )
+
+    def private(
+        self,
+        mechanism: Mechanism,
+        neighbours: Neighbours,
+        epsilon: Any,
+        delta: Any = 0,
+        *,
+        title: str = "",
+        at: Values = None,
+    ) -> None:
+        """As `check_privacy`."""
+        bound, slack = (
+            inputs.as_expression(epsilon, "epsilon"),
+            inputs.as_expression(delta, "delta"),
+        )
+        self.add(of.Private(title, bound, Subject(mechanism, at), neighbours, slack))
+
+    def not_private(
+        self,
+        mechanism: Mechanism,
+        neighbours: Neighbours,
+        epsilon: Any,
+        *,
+        always: bool = False,
+        title: str = "",
+        at: Values = None,
+    ) -> None:
+        """The bound fails for some parameter value, or with `always` for every one."""
+        bound = inputs.as_expression(epsilon, "epsilon")
+        self.add(of.NotPrivate(title, bound, Subject(mechanism, at), neighbours, always))
+
+    def worst_ratio(
+        self,
+        mechanism: Mechanism,
+        neighbours: Neighbours,
+        stated: Any,
+        *,
+        title: str = "",
+        at: Values = None,
+    ) -> None:
+        """As `worst_case`."""
+        ratio = inputs.as_expression(stated, "The worst ratio")
+        self.add(of.WorstRatio(title, ratio, Subject(mechanism, at), neighbours))
+
+    def add(self, step: Step) -> None:
+        """A step of any kind."""
+        self.parts.append(step)
+
+    def verify(self, *, timeout: float | None = None) -> list[Result]:
+        """One result for each step. `timeout` is for each."""
+        return [part for part in self.checked(Context(timeout)) if isinstance(part, Result)]
+
+    def checked(self, context: Context) -> Iterator[Part | Result]:
+        """The parts in order, with each step replaced by its result as that becomes known."""
+        for position, part in enumerate(self.parts, 1):
+            if isinstance(part, Assumption):
+                context.given += part.conditions
+                context.integers += part.integers
+            elif isinstance(part, Definition):
+                context.definitions[part.name] = context.expand(part.formula)
+            if not isinstance(part, Step):
+                yield part
+                continue
+            try:
+                result = part.check(context)
+            except Undecided as problem:
+                result = Result(part, Verdict("unknown", str(part.stated), str(problem)))
+            except InputError as error:
+                step = part.title or part.stated
+                raise InputError(f"{self.title}, part {position} ({step}): {error}") from None
+            yield result
+
+    def _quantity(
+        self, title: str, stated: Any, derive: Callable[[Context], Derived], name: str | None = None
+    ) -> None:
+        self.add(Quantity(title, inputs.as_formula(stated), derive, name and _name(name)))
+
+
+def _name(text: str) -> str:
+    formula: Formula = inputs.as_formula(text)
+    if formula.kind != "name":
+        raise InputError(f"{text!r} cannot be defined: it is not a variable's name.")
+    return formula.text

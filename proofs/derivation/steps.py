@@ -1,0 +1,173 @@
+"""The parts of a derivation that are about formulas. Each step checks itself in a context."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from dpverify.core import formula as f
+from dpverify.core import inputs
+from dpverify.core.enclose import holds
+from dpverify.core.formula import Formula
+from dpverify.numeric.search import find_point
+from dpverify.proofs.claims import prove
+from dpverify.proofs.verdict import Verdict, point_text
+
+
+@dataclass(frozen=True)
+class Prose:
+    """Text that is not checked. It may hold LaTeX between dollar signs."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    formula: Formula
+
+
+@dataclass(frozen=True)
+class Assumption:
+    conditions: tuple[Formula, ...]
+    integers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Citation:
+    """A theorem taken from outside. Every verdict that uses it lists it."""
+
+    name: str
+    source: str
+    statement: tuple[Formula, ...]
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.source})"
+
+
+@dataclass
+class Context:
+    """What the parts so far have defined and assumed."""
+
+    timeout: float | None = None
+    given: list[Formula] = field(default_factory=list)
+    integers: list[str] = field(default_factory=list)
+    #: Each in terms of variables that have no definition.
+    definitions: dict[str, Formula] = field(default_factory=dict)
+    #: Work that steps share, such as a traced neighbour space.
+    shared: dict[Any, Any] = field(default_factory=dict)
+    progress: Callable[[str, int, int], None] | None = None
+
+    @property
+    def limit(self) -> dict[str, Any]:
+        """The `timeout=` keyword, unless each check should keep its default."""
+        return {} if self.timeout is None else {"timeout": self.timeout}
+
+    def expand(self, formula: Formula) -> Formula:
+        return inputs.respell(formula, self.definitions).substitute(self.definitions)
+
+    def about(self, formulas: Sequence[Formula]) -> list[Formula]:
+        """The assumptions that share a variable with `formulas`, directly or through others."""
+        given = [self.expand(condition) for condition in self.given]
+        chosen: list[Formula] = []
+        while True:
+            names = inputs.variables(*formulas, *chosen)
+            linked = [c for c in given if set(inputs.respell(c, names).names) & set(names)]
+            if linked == chosen:
+                return chosen
+            chosen = linked
+
+    def prove(self, claim: Formula, given: Sequence[Formula] = ()) -> tuple[Verdict, str]:
+        """The verdict on `claim`, and what a numeric look at it confirmed."""
+        expanded, extra = self.expand(claim), [self.expand(condition) for condition in given]
+        conditions = list(dict.fromkeys([*self.about([expanded, *extra]), *extra]))
+        names = inputs.variables(expanded, *conditions)
+        integers = [x for x in self.integers if x in names]
+        verdict = prove(expanded, given=conditions, integers=integers, **self.limit)
+        verdict = replace(verdict, claim=str(claim))
+        if not verdict:
+            return verdict, ""
+        point = find_point([inputs.respell(c, names) for c in conditions], names, integers)
+        if point is None:
+            return verdict, ""
+        at = f" at {point_text(point)}" * bool(point)
+        for link in inputs.as_relations(inputs.respell(expanded, names)):
+            if holds(link, point, (256,)) is False:
+                reason = f"the two engines disagree: the proof replays, but {link} fails{at}"
+                return Verdict("unknown", str(claim), reason), ""
+        return verdict, f"Arb agrees{at}"
+
+
+@dataclass(frozen=True)
+class Result:
+    step: Step
+    verdict: Verdict
+    #: The closed form, where one was derived.
+    value: Formula | None = None
+    #: What the numeric engine confirmed.
+    cross_check: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.verdict)
+
+    def __repr__(self) -> str:
+        return repr(self.verdict)
+
+    def to_json(self) -> dict[str, Any]:
+        value = None if self.value is None else str(self.value)
+        extra = {"title": self.step.title, "value": value, "cross_check": self.cross_check}
+        return self.verdict.to_json() | extra
+
+
+@dataclass(frozen=True)
+class Step(ABC):
+    """`stated` is what the author asserts; `title` says in words what it is, or why it holds."""
+
+    title: str
+    stated: Formula
+
+    @abstractmethod
+    def check(self, context: Context) -> Result: ...
+
+
+@dataclass(frozen=True)
+class Claim(Step):
+    """A chain of relations."""
+
+    given: tuple[Formula, ...] = ()
+    using: tuple[Citation, ...] = ()
+
+    def check(self, context: Context) -> Result:
+        cited = [link for citation in self.using for link in citation.statement]
+        verdict, cross_check = context.prove(self.stated, [*self.given, *cited])
+        if verdict and self.using:
+            sources = tuple(map(str, self.using))
+            reason = f"{verdict.reason}; rests on {', '.join(sources)}"
+            verdict = replace(verdict, reason=reason, rests_on=verdict.rests_on + sources)
+        return Result(self, verdict, None, cross_check)
+
+
+class Derived(NamedTuple):
+    """A closed form, what cross-checked it, and where it is valid."""
+
+    value: Formula
+    cross_check: str = ""
+    given: tuple[Formula, ...] = ()
+
+
+@dataclass(frozen=True)
+class Quantity(Step):
+    """Something derived equals its stated value. `name` then stands for what was derived."""
+
+    derive: Callable[[Context], Derived]
+    name: str | None = None
+
+    def check(self, context: Context) -> Result:
+        derived = self.derive(context)
+        verdict, agreed = context.prove(f.relate(derived.value, "==", self.stated), derived.given)
+        if self.name:
+            context.definitions[self.name] = derived.value
+            verdict = replace(verdict, claim=str(f.relate(f.name(self.name), "==", self.stated)))
+        return Result(self, verdict, derived.value, derived.cross_check or agreed)

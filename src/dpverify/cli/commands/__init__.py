@@ -1,0 +1,1 @@
+"""One module for each subcommand: a typer function `run`, and optional `SETTINGS`."""
