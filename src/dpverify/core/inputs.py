@@ -21,7 +21,11 @@ def as_formula(value: object) -> Formula:
     if isinstance(value, Formula):
         return value
     if isinstance(value, str):
-        return parse(value)
+        if not value.lstrip().startswith("$"):
+            return parse(value)
+        from dpverify.core.latex import read_latex
+
+        return read_latex(value)
     if isinstance(value, bool) or _is_sympy(value) and str(value) in ("True", "False"):
         raise InputError(
             f"Got {value} instead of a formula: it was evaluated before dpverify saw it. "
@@ -35,6 +39,8 @@ def as_formula(value: object) -> Formula:
         return f.number(Fraction(int(value.numerator), int(value.denominator)))
     if isinstance(value, numbers.Real | Decimal) and math.isfinite(value):
         return parse(str(value)) if isinstance(value, Decimal) else float_formula(float(value))
+    if getattr(value, "ndim", 0) and hasattr(value, "tolist"):
+        return as_formula(value.tolist())
     if isinstance(value, tuple | list) and value:
         return Formula("tuple", tuple(map(as_formula, value)))
     raise InputError(f"Expected formula text, a finite number or SymPy, but got {value!r}.")

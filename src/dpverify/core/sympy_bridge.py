@@ -75,6 +75,11 @@ def from_sympy(expr: Any) -> Formula:
         if expr is constant:
             return Formula("constant", text=text)
     if expr.is_Add:
+        content, rest = expr.primitive()
+        if content.q > 1 and all(term.as_coeff_Mul()[0].is_Rational for term in expr.args):
+            shared = {term.as_coeff_Mul()[0].q for term in expr.args}
+            if len(shared) == 1:  # SymPy multiplies (a + b)/2 out; a person does not.
+                return f.div(from_sympy(rest * content.p), f.number(int(content.q)))
         return f.add(*map(from_sympy, expr.as_ordered_terms()))
     if expr.is_Mul or expr.is_Pow and expr.exp.is_Rational and expr.exp < 0:
         return _product(expr)

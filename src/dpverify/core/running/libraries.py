@@ -1,10 +1,11 @@
-"""Stand-ins for `math`, `numpy`, `float` and `type`, which on their own cannot take a `Real`.
+"""Stand-ins for `math`, `numpy`, `float`, `int` and `type`, which cannot take a `Real`.
 
 On plain numbers each behaves as the original does.
 """
 
 import math
 from collections.abc import Callable
+from fractions import Fraction
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -75,6 +76,23 @@ def _np_isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8, **option
     return elementwise(lambda x, y: bool(abs(x - y) <= atol + rtol * abs(y)), a, b)
 
 
+def _np_round(a: Any, decimals: int = 0, **options: Any) -> Any:
+    if options or not _holds_real(a):
+        return np.round(a, decimals, **options)
+    scale = Fraction(10) ** decimals
+    if not decimals:
+        return call_ufunc(np.rint, "__call__", (a,), {})
+    return elementwise(lambda x: UFUNCS["divide"](UFUNCS["rint"](x * scale), float(scale)), a)
+
+
+def _np_clip(a: Any, *ends: Any, **options: Any) -> Any:
+    if options or len(ends) != 2 or not _holds_real((a, *ends)):
+        return np.clip(a, *ends, **options)
+    for ufunc, end in zip((np.maximum, np.minimum), ends, strict=True):
+        a = a if end is None else call_ufunc(ufunc, "__call__", (a, end), {})
+    return a
+
+
 def _constructor(name: str, lift: Callable[[Any], Any] | None) -> Callable[..., Any]:
     """`numpy.<name>`, keeping Reals. With `lift`, every float array becomes one of Reals."""
     original = getattr(np, name)
@@ -120,22 +138,27 @@ class _Pretender(type):
         return getattr(cls.original, name)
 
 
-def _float(cls: type, value: Any = 0.0) -> Any:
+def _convert(cls: _Pretender, *args: Any, **options: Any) -> Any:
+    value = args[0] if len(args) == 1 else None
     if type(value) is np.ndarray and value.shape == ():
         value = value.item()
-    return value.item() if is_real(value) else float(value)
+    if not is_real(value):
+        return cls.original(*args, **options)
+    return value.item() if cls.original is float else math.trunc(value.item())
 
 
 def _type(cls: type, *args: Any) -> Any:
     kind = args[0].__class__ if is_real(args[0]) else type(*args)
-    return BUILTINS[kind.__name__] if kind in (float, type) else kind
+    return BUILTINS[kind.__name__] if kind in (float, int, type) else kind
 
 
 BUILTINS: dict[str, Any] = {
-    "float": _Pretender(
-        "float", (), {"original": float, "__new__": _float, "dtype": np.dtype(float)}
-    ),
-    "type": _Pretender("type", (), {"original": type, "__new__": _type}),
+    kind.__name__: _Pretender(kind.__name__, (), {"original": kind, "__new__": new, **more})
+    for kind, new, more in (
+        (float, _convert, {"dtype": np.dtype(float)}),
+        (int, _convert, {"dtype": np.dtype(int)}),
+        (type, _type, {}),
+    )
 }
 
 
@@ -156,6 +179,9 @@ def replacements(lift: Callable[[Any], Any] | None) -> dict[int, Any]:
     in_numpy = {
         **{name: _Ufunc(getattr(np, name)) for name in _MIXED.split()},
         **{name: _constructor(name, lift) for name in _CONSTRUCTORS.split()},
+        "round": _np_round,
+        "around": _np_round,
+        "clip": _np_clip,
         "isclose": _np_isclose,
         "allclose": lambda *args, **options: bool(np.all(_np_isclose(*args, **options))),
     }
