@@ -24,8 +24,9 @@ Pieces = tuple[tuple[tuple[Formula, ...], Formula], ...]
 #: Sound code overflows or underflows on the way to a result beyond this size or its inverse,
 #: as `a*exp(x)` does for a tiny `a`. Such a result may be infinite, or count as zero.
 EXTREME = 1e150
-#: Code is not blamed for what moving an input by this much, 16 to 32 ulps, does to the formula.
-_NUDGE = fmpq(1, 2**48)
+#: Code is not blamed for what moving an input by this much of itself does to the formula. It is
+#: 1,024 ulps or more, since taking a logarithm and then an exponential can cost 700.
+_NUDGE = fmpq(1, 2**42)
 _PRECISIONS = (128, 640, 2560)
 #: An error that is plain to see. The search goes on a while for one, past a smaller failure.
 _GROSS = 1e-2
@@ -59,6 +60,8 @@ class Auditor:
     ) -> None:
         self._code, self._pieces, self._rtol, self._atol = code, pieces, rtol, atol
         self._compared = 0
+        nodes = (node for _, formula in pieces for node in formula.walk())
+        self._jumps = len(pieces) > 1 or any(x.text in ("floor", "ceiling") for x in nodes)
 
     def search(self, inputs: FloatRange, samples: int, seed: int) -> Audit:
         seen: set[tuple[float, ...]] = set()
@@ -94,6 +97,8 @@ class Auditor:
             if not miss > allowed:
                 return None
             for name, x in point.items():
+                if isinstance(x, int) and self._jumps:  # An integer is exactly on one side.
+                    continue
                 moved = [
                     self._exact(values | {name: values[name] * (1 + nudge)}, floor)
                     for nudge in (_NUDGE, -_NUDGE)

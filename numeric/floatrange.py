@@ -181,10 +181,15 @@ class FloatRange:
         if any(node.is_call("Sum") and name in node.args[1].names for node in nodes):
             return MAX_TERMS
         for node in nodes:
-            whole = node.kind == "pow" and all(x in self._integers for x in node.names)
+            whole = node.kind == "pow" and all(map(self._keeps_whole, node.args[0].walk()))
             if node.text in ("factorial", "binomial") or whole and name in node.args[1].names:
                 return MAX_COUNT
         return MAX_INTEGER
+
+    def _keeps_whole(self, node: Formula) -> bool:
+        """Whether Python would compute this node as an `int`, of any size."""
+        operation = node.kind in ("add", "neg", "mul", "pow")
+        return operation or node.text.isdigit() or node.text in self._integers
 
     def _cast(self, name: str, x: float) -> float:
         return round(x) if name in self._integers else float(x) + 0.0

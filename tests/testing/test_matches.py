@@ -95,6 +95,7 @@ def test_fault_is_found_and_its_repair_passes(formula, given, faulty, sound):
     [
         (lambda eps: 1 / (1 + np.exp(eps)), "1/(1 + exp(eps))", []),
         (lambda a, x: a * exp(x), "a*exp(x)", ["a > 0"]),
+        (lambda a, b: log(a) - log(b), "log(a/b)", ["a > 0", "b > 0"]),
         (lambda a, b: a * a - b * b, "a**2 - b**2", []),
         (lambda p: log(p / (1 - p)), "log(p/(1 - p))", []),
         (lambda p, q: log(p / q), "log(p/q)", ["0 < p < 1", "q == 1 - p"]),
@@ -132,6 +133,14 @@ def test_integers_are_passed_as_int_and_stay_affordable():
     assert_matches(lambda n, k: comb(n, k) / 2**n, "binomial(n, k)/2**n", **options)
     assert "Overflow" in failure(lambda n, k: comb(n, k) * 0.5**n, "binomial(n, k)/2**n", **options)
     assert_matches(lambda n: sum(range(n + 1)), "Sum(i, (i, 1, n))", given="n >= 0", integers="n")
+
+
+def test_integers_reach_cancellation_and_get_no_slack_at_a_jump():
+    options = {"given": ["n >= 1", "k >= 1"], "integers": ["n", "k"]}
+    assert_matches(lambda n, k: -(-n // k), "ceiling(n/k)", **options)
+    failure(lambda n, k: n // k + 1, "ceiling(n/k)", **options)
+    assert_matches(lambda n: exp(n * log1p(1 / n)), "(1 + 1/n)**n", **options)
+    failure(lambda n: (1 + 1 / n) ** n, "(1 + 1/n)**n", **options)
 
 
 def test_failure_shows_a_simple_input_and_both_values():
