@@ -43,6 +43,13 @@ def refute(
     return None
 
 
+def find_witness(
+    given: Sequence[Formula], integers: Collection[str] = ()
+) -> dict[str, Formula] | None:
+    """Simple values that meet all of `given`, if any are found."""
+    return find_point(given, (), integers, equal=_equal)
+
+
 def _equal(left: Formula, right: Formula) -> bool:
     """Whether the checker finds that two constants are equal."""
     try:

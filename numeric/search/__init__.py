@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from dpverify.core import formula as f
 from dpverify.core.formula import Formula
-from dpverify.numeric.search.exact import Equal, Settler
+from dpverify.numeric.search.exact import Equal, Settler, confirms
 from dpverify.numeric.search.hunting import Hunt
 from dpverify.numeric.search.solving import roots
 from dpverify.numeric.search.space import Space
@@ -33,6 +33,8 @@ def find_point(
     equal, so `equal` is asked where they seem to be.
     """
     names = list(dict.fromkeys([*names, *f.names_in(*conditions)]))
+    if not names:
+        return {} if all(confirms(condition, {}, equal) for condition in conditions) else None
     for space, budget in _plans(conditions, names, integers, quick):
         settler, failures = Settler(space, equal, 3 if quick else 20), 0
         for choice in _hunt(space, budget).choices(budget > _QUICK):
@@ -50,13 +52,16 @@ def generic_points(
     space = Space(conditions, names, ())
     settler = Settler(space, None, 20)
     found: list[dict[str, Formula]] = []
-    choices = _hunt(space, _FULL).choices(True)
-    for turn, choice in zip(range(2 * count + len(_GENERIC)), choices, strict=False):
+    hunt = _hunt(space, _FULL)
+    for turn, choice in zip(range(4 * count + 20), hunt.choices(True), strict=False):
+        if found and not all(isinstance(t, float) and abs(t) < 6 for t in choice):
+            continue
         start = turn % len(_GENERIC)
         preferred = (*_GENERIC[start:], *_GENERIC[:start]) if turn < len(_GENERIC) else ()
         point = settler.settle(choice, preferred, digits=3)
         if point is not None and point not in found:
             found.append(point)
+            hunt.budget = min(hunt.budget, space.tape.work + _QUICK)
         if len(found) >= count:
             break
     return found[:count]
@@ -79,17 +84,21 @@ def _plans(
     *given, goal = conditions
     if goal.text != "!=" and any(roots(goal, name) for name in goal.names):
         yield Space(conditions, names, integers), _QUICK if quick else _FULL // 10
-    yield Space(given, names, integers, goal), _QUICK if quick else _FULL
+    yield Space(given, names, integers, [goal]), _QUICK if quick else _FULL
+    if quick:
+        return
+    # Bounds follow one branch of a condition such as 1/x <= 2.
+    yield Space((), names, integers, conditions), 2 * _QUICK
     # A branch of Min, Max or Abs may be taken only on a sliver, with no slope leading to it.
-    for left, right in [] if quick else _kinks(goal, names)[:_MAX_KINKS]:
+    for left, right in _kinks(goal, names)[:_MAX_KINKS]:
         for relation in "<>":
             branch = [*given, f.relate(left, relation, right)]
-            yield Space(branch, names, integers, goal), 2 * _QUICK
+            yield Space(branch, names, integers, [goal]), 2 * _QUICK
 
 
 def _kinks(goal: Formula, names: list[str]) -> list[tuple[Formula, Formula]]:
     """The pairs of values whose order picks a branch."""
-    pairs = []
+    pairs: list[tuple[Formula, Formula]] = []
     for node in goal.walk():
         if node.kind == "call" and node.text in ("Min", "Max", "Abs"):
             args = (*node.args, f.number(0)) if node.text == "Abs" else node.args

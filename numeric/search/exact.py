@@ -3,15 +3,16 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import TypeAlias
 
 from flint import ctx
 
 from dpverify.core import formula as f
-from dpverify.core.enclose import enclose, holds, is_finite, numbers_at
+from dpverify.core.enclose import Point, enclose, holds, is_finite, numbers_at
 from dpverify.core.formula import Formula
 from dpverify.numeric.search import simple
-from dpverify.numeric.search.space import Choice, Space, end_at, moved
+from dpverify.numeric.search.space import Choice, Place, Space, end_at, moved
 
 #: Says whether two constant formulas are certainly equal.
 Equal: TypeAlias = Callable[[Formula, Formula], bool]
@@ -94,11 +95,13 @@ class Settler:
         self.space.score(choice)
         values = [self.space.value(axis) for axis in range(len(choice))]
         ends = list(self.space.ends)
-        for tolerance in (Fraction(1, 10**k) for k in (1, 3, 5, 7, 11)):
+        for rounding in _ROUNDINGS:
             near = tuple(
                 t
                 if x is None or not isinstance(t, float) or end_at(t, *ends[axis])
-                else _rounded(x, tolerance, self.space.axes[axis].whole)
+                else Fraction(round(x))
+                if self.space.axes[axis].whole
+                else rounding(x)
                 for axis, (t, x) in enumerate(zip(choice, values, strict=True))
             )
             if near in self._tried or self._ties <= 0:
@@ -122,7 +125,7 @@ class Settler:
         for position, (axis, t) in enumerate(zip(space.axes, choice, strict=True)):
             low, high = space.ends[position]
             if not isinstance(t, float):
-                point[axis.name] = simple.written(t)
+                point[axis.name] = t if isinstance(t, Formula) else simple.written(t)
             elif axis.whole and (x := space.value(position)) is not None:
                 point[axis.name] = simple.written(Fraction(round(x)))
             elif not axis.whole and (end := end_at(t, low, high) or low or high):
@@ -135,27 +138,41 @@ class Settler:
                     solved.add(end.edge.position)
             else:
                 return None
-        if all(self._holds(c, point, i in solved) for i, c in enumerate(space.conditions)):
+        conditions = enumerate(space.conditions)
+        if all(confirms(c, point, self._equal, i in solved) for i, c in conditions):
             return {name: point[name] for name in space.names}
         return None
 
-    def _holds(self, condition: Formula, point: dict[str, Formula], solved: bool) -> bool:
-        """`solved` says that the point was built to make the sides equal, where both are defined."""
-        certain = holds(condition, point, _PRECISIONS)
-        if certain is not None or condition.text not in ("==", "<=", ">="):
-            return bool(certain)
-        if not _defined(f.sub(*condition.args), point):
-            return False
-        left, right = (side.substitute(point) for side in condition.args)
-        return solved or left == right or bool(self._equal and self._equal(left, right))
+
+def confirms(condition: Formula, point: Point, equal: Equal | None, solved: bool = False) -> bool:
+    """Whether `condition` certainly holds at `point`.
+
+    `solved` says that the point was built to make the sides equal, if they are defined.
+    """
+    certain = holds(condition, point, _PRECISIONS)
+    if certain is not None or condition.text not in ("==", "<=", ">="):
+        return bool(certain)
+    if not _defined(f.sub(*condition.args), point):
+        return False
+    left, right = (side.substitute(point) for side in condition.args)
+    return solved or left == right or bool(equal and equal(left, right))
 
 
-def _defined(node: Formula, point: dict[str, Formula]) -> bool:
+def _defined(node: Formula, point: Point) -> bool:
     with ctx.workprec(_PRECISIONS[1]):
         return is_finite(enclose(node, numbers_at(point)))
 
 
-def _rounded(x: Fraction, tolerance: Fraction, whole: bool) -> Fraction:
-    if whole:
-        return Fraction(round(x))
+def _rounded(digits: int, x: Fraction) -> Place:
+    tolerance = Fraction(1, 10**digits)
     return Fraction(0) if abs(x) < tolerance**2 else simple.simplest_near(x, tolerance)
+
+
+def _recognised(x: Fraction) -> Place:
+    return simple.recognised(x) or _rounded(11, x)
+
+
+_ROUNDINGS: list[Callable[[Fraction], Place]] = [
+    *(partial(_rounded, digits) for digits in (1, 3, 5, 7, 11)),
+    _recognised,
+]

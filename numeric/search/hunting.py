@@ -6,6 +6,7 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
+from typing import cast
 
 from dpverify.numeric.search.simple import SIMPLE
 from dpverify.numeric.search.space import Choice, Score, Space, moved
@@ -39,7 +40,7 @@ class Hunt:
     def choices(self, thorough: bool) -> Iterator[Choice]:
         """Choices that meet the conditions, or at which a near one with equal sides might."""
         size = len(self.space.axes)
-        starts = []
+        starts: list[tuple[Rank, int, Choice]] = []
         for choice in self._samples(size):
             rank = self._rank(choice)
             starts.append((rank, len(starts), choice))
@@ -62,7 +63,8 @@ class Hunt:
         return iter(found)
 
     def _rank(self, choice: Choice) -> Rank:
-        key = tuple(t if isinstance(t, float) else (t.numerator, t.denominator) for t in choice)
+        # A coordinate and an exact value can be equal, yet mean different places.
+        key = tuple(t.as_integer_ratio() if isinstance(t, Fraction) else t for t in choice)
         score = self._scores.get(key)
         self.space.tape.work += 10
         if score is None:
@@ -125,7 +127,7 @@ class Hunt:
             if self.spent > 1:
                 return
             reach = (3, 12, 3, 6, 50)[turn % 5]
-            start = tuple(self._draw(axis, 2, 0) for axis in range(size))
+            start: Choice = tuple(self._draw(axis, 2, 0) for axis in range(size))
             if turn % 5 in (1, 4):
                 start = starts[min(turn // 5 * 2 + turn % 5 // 4, len(starts) - 1)]
             places = [-math.inf, *(reach * k * abs(k) / 36 for k in range(-6, 7)), math.inf]
@@ -145,7 +147,7 @@ class Hunt:
             before = choice
             for direction in directions:
                 choice = self._slide(choice, direction, reach)
-            move = {i: float(choice[i] - before[i]) for i in free}
+            move = {i: cast(float, choice[i]) - cast(float, before[i]) for i in free}
             choice = self._slide(choice, move, reach)
             directions = [*directions[1:], move]
             if self._found or _alike(self._rank(choice), self._rank(before)):
@@ -154,7 +156,9 @@ class Hunt:
     def _slide(self, origin: Choice, direction: dict[int, float], reach: float) -> Choice:
         def line(s: float) -> Choice:
             return tuple(
-                max(-reach, min(reach, t + s * direction[i])) if i in direction else t
+                max(-reach, min(reach, t + s * direction[i]))
+                if i in direction and isinstance(t, float)
+                else t
                 for i, t in enumerate(origin)
             )
 
@@ -167,7 +171,7 @@ class Hunt:
 
     def _scan(self, line: Line, places: Sequence[float], most: int) -> float:
         """The best place, once the `most` deepest dips between `places` have been narrowed."""
-        ranks = {}
+        ranks: dict[float, Rank] = {}
         for t in sorted(places, key=lambda t: abs(t) if abs(t) < math.inf else 0):
             if self.spent < 1 or not ranks:
                 ranks[t] = self._rank(line(t))

@@ -12,7 +12,7 @@ from dpverify.core.enclose import holds
 from dpverify.core.formula import Formula
 from dpverify.numeric.search import simple
 from dpverify.numeric.search.hunting import Hunt, grid
-from dpverify.numeric.search.space import Space
+from dpverify.numeric.search.space import Choice, Space
 
 #: With more pieces than this, samples have probably missed some, and no range is given.
 _MAX_PIECES = 4
@@ -77,8 +77,8 @@ class _Line:
         self, links: Sequence[Formula], given: Sequence[Formula], integers: Collection[str]
     ) -> None:
         self._links = links
-        self._failing = [Space(given, (), integers, link.negated()) for link in links]
-        self._holding = Space([*given, *links[:-1]], (), integers, links[-1])
+        self._failing = [Space(given, (), integers, [link.negated()]) for link in links]
+        self._holding = Space([*given, *links[:-1]], (), integers, links[-1:])
         self._axis = self._holding.axes[0]
 
     def places(self, also: Iterable[Fraction]) -> list[Fraction]:
@@ -88,13 +88,12 @@ class _Line:
             found |= {sign * Fraction(10) ** k for sign in (1, -1) for k in (-6, -2, 2, 6)}
         places = grid(1 / 7)
         for space in (*self._failing, self._holding):
-            choices = [*Hunt(space, _BUDGET).scan((0.0,), 0, places)]
-            if space is self._failing[0]:
-                choices += [(t,) for t in places[:: 4 if self._axis.counts else 1]]
-            for choice in dict.fromkeys(choices):
-                space.score(choice)
-                if (x := space.value(0)) is not None:
-                    found.add(simple.simplest_near(x, Fraction(1, 10**14)))
+            for choice in Hunt(space, _BUDGET).scan((0.0,), 0, places):
+                if choice[0] not in places and (x := _value(space, choice)) is not None:
+                    found |= {x, simple.simplest_near(x, Fraction(1, 10**11))}
+        for t in places[:: 4 if self._axis.counts else 1]:
+            if (x := _value(self._failing[0], (t,))) is not None:
+                found.add(x)
         return sorted(x for x in found if x.denominator == 1 or not self._axis.whole)
 
     def holds(self, x: Fraction) -> bool | None:
@@ -105,7 +104,7 @@ class _Line:
                 return False
             if tie or gap == math.inf:
                 certain = holds(link, {self._axis.name: f.number(x)}, (128,))
-                if certain is None and not _SMALL < abs(x or 1) < _LARGE:
+                if certain is None and x and not _SMALL < abs(x) < _LARGE:
                     return None
                 if certain is None and tie:
                     certain = link.text in ("==", "<=", ">=")
@@ -126,7 +125,8 @@ class _Line:
             good, bad = (middle, bad) if found else (good, middle)
         if self._axis.whole:
             return _Edge(good, abs(good) < 10**12)
-        plain = simple.simplest_between(*sorted((good, bad)))
+        slack = abs(good) / 10**30  # A sample at an end may have been rounded past it.
+        plain = simple.simplest_between(min(good, bad) - slack, max(good, bad) + slack)
         if abs(good - bad) < 1e-16 and abs(plain.numerator) * plain.denominator < 10**10:
             return _Edge(plain, True, bool(self.holds(plain)))
         return _Edge(good, False)
@@ -142,12 +142,18 @@ class _Line:
         conditions = []
         for edge, relation, inward in ((low, ">", 1), (high, "<", 0)):
             if edge and edge.exact:
-                value = simple.written(edge.value)
+                decimal = edge.value.denominator > 100 and 10**10 % edge.value.denominator == 0
+                value = _decimal(edge.value, 10) if decimal else simple.written(edge.value)
                 conditions.append(f.relate(name, relation + "=" * edge.closed, value))
             elif edge:
                 value = _decimal(simple.roundings(edge.value, digits)[inward], digits)
                 conditions.append(f.relate(name, relation + "=", value))
         return tuple(conditions)
+
+
+def _value(space: Space, choice: Choice) -> Fraction | None:
+    space.score(choice)
+    return space.value(0)
 
 
 def _decimal(x: Fraction, digits: int) -> Formula:

@@ -1,6 +1,8 @@
 """Simple numbers, and short ways to write them."""
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 
 from flint import fmpq
@@ -8,10 +10,22 @@ from flint import fmpq
 from dpverify.core import formula as f
 from dpverify.core.enclose import enclose
 from dpverify.core.formula import Formula
+from dpverify.core.parse import parse
 
 _SIMPLE = "1 2 1/2 0 3 -1 1/4 3/4 4 5 3/2 10 1/10 -2 -1/2 1/3 2/3 9/10 1/5 -3 6 7 8 9 -5 -10"
 #: In the order in which they are preferred.
 SIMPLE = tuple(map(Fraction, _SIMPLE.split()))
+#: Formulas in a rational q, each with the function that finds q from the value.
+_FORMS: dict[str, Callable[[float], float]] = {
+    "q": float,
+    "exp(q)": math.log,
+    "log(q)": math.exp,
+    "sqrt(q)": lambda x: x * x,
+    "-sqrt(q)": lambda x: x * x,
+    "q*e": lambda x: x / math.e,
+    "q/e": lambda x: x * math.e,
+    "q*pi": lambda x: x / math.pi,
+}
 _ZERO, _ONE = f.number(0), f.number(1)
 
 
@@ -38,6 +52,18 @@ def simplest_between(low: Fraction, high: Fraction) -> Fraction:
 
 def simplest_near(x: Fraction, tolerance: Fraction) -> Fraction:
     return simplest_between(x - abs(x) * tolerance, x + abs(x) * tolerance)
+
+
+def recognised(x: Fraction) -> Formula | None:
+    """A short formula such as log(2) or exp(-1) that agrees with `x` to ten digits."""
+    if not 1e-9 < abs(x) < 1e9:
+        return None
+    for form, inverse in _FORMS.items():
+        with suppress(ValueError, OverflowError):
+            q = simplest_near(Fraction(inverse(float(x))), Fraction(1, 10**10))
+            if 0 < abs(q.numerator) * q.denominator < 10**4 and (x > 0 or form != "sqrt(q)"):
+                return tidy(parse(form).substitute({"q": f.number(q)}))
+    return None
 
 
 def written(x: Fraction) -> Formula:

@@ -25,7 +25,7 @@ class Root(NamedTuple):
     """Where the two sides are equal, provided that `value` is defined and `needs` hold.
 
     The left side passes the right upwards there if the product of `slopes` is positive. That
-    is a guide for sampling only.
+    is a guide for sampling only. Each of `needs` reads `y >= 0`.
     """
 
     value: Formula

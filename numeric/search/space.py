@@ -8,14 +8,15 @@ from typing import NamedTuple, TypeAlias
 from flint import arb, ctx
 
 from dpverify.core import formula as f
-from dpverify.core.enclose import rational
+from dpverify.core.enclose import enclose, rational
 from dpverify.core.formula import Formula
 from dpverify.numeric.search.axes import REACH, Axis, Edge, arrange
 from dpverify.numeric.search.tape import Ball, Tape
 
 #: For each axis a coordinate, which follows the bounds as they move, or else an exact value.
 #: The coordinates -inf and inf are the ends themselves.
-Choice: TypeAlias = tuple[float | Fraction, ...]
+Place: TypeAlias = float | Fraction | Formula
+Choice: TypeAlias = tuple[Place, ...]
 
 _PRECISIONS = (128, 512, 2048)
 #: Stands for the logarithm of the ratio of a positive number to zero.
@@ -51,10 +52,10 @@ class Space:
         conditions: Sequence[Formula],
         names: Sequence[str],
         integers: Collection[str],
-        goal: Formula | None = None,
+        tested: Sequence[Formula] = (),
     ) -> None:
-        """`goal` is one more condition. It is tested last, and bounds nothing."""
-        self.conditions = [*conditions, *([goal] if goal else [])]
+        """The axes are bounded by `conditions`. Those in `tested` come last, and bound nothing."""
+        self.conditions = [*conditions, *tested]
         self.names = list(dict.fromkeys([*names, *f.names_in(*self.conditions)]))
         self.axes = arrange(self.conditions, self.names, integers, len(conditions))
         self.tape = tape = Tape()
@@ -65,7 +66,7 @@ class Space:
         self._stages = []
         for axis in self.axes:
             edges = [
-                (e, tape.compile(e.root.value, slots), tape.compile(f.mul(*e.root.slopes), slots))
+                (e, tape.compile(_guarded(e), slots), tape.compile(f.mul(*e.root.slopes), slots))
                 for e in axis.edges
             ]
             self._stages.append((axis, slots[axis.name], edges, tape.cut()))
@@ -75,7 +76,7 @@ class Space:
             self._tests.append((condition.text, terms, tape.cut()))
         self._bounding = {edge.position for axis in self.axes for edge in axis.edges}
         #: The work of one `score`, without its sums.
-        self.cost = sum(part[-1].cost for part in (*self._stages, *self._tests))
+        self.cost = sum(x[3].cost for x in self._stages) + sum(x[2].cost for x in self._tests)
 
     def value(self, position: int) -> Fraction | None:
         """The value on an axis, near enough; None if it is too extreme to write."""
@@ -126,6 +127,12 @@ class Space:
             elif relation != "!=":
                 return Score(unmet, _gap(total, [slots[term] for term in terms]))
         return Score(0, 0.0, tie)
+
+
+def _guarded(edge: Edge) -> Formula:
+    """The edge's place, made undefined where there is no such edge."""
+    guards = (f.mul(f.number(0), f.call("sqrt", need.args[0])) for need in edge.root.needs)
+    return f.add(edge.root.value, *guards)
 
 
 def _terms(condition: Formula) -> Iterator[Formula]:
@@ -183,14 +190,14 @@ def end_at(t: float, low: Bound | None, high: Bound | None) -> Bound | None:
     return end if end and end.closed and (math.isinf(t) or end.edge.relation == "==") else None
 
 
-def _place(axis: Axis, t: float | Fraction, low: Bound | None, high: Bound | None) -> Ball:
+def _place(axis: Axis, t: Place, low: Bound | None, high: Bound | None) -> Ball:
     if not isinstance(t, float):
-        return arb(rational(t))
+        return arb(enclose(t, {}) if isinstance(t, Formula) else rational(t))
     if end := end_at(t, low, high):
         return (end.ball + 0.5).mid().floor() if axis.whole else end.ball
     t = math.copysign(_NEAR_END, t) if math.isinf(t) else max(-REACH, min(REACH, t))
     return axis.value(t, low and low.ball, high and high.ball)
 
 
-def moved(choice: Choice, axis: int, t: float | Fraction) -> Choice:
+def moved(choice: Choice, axis: int, t: Place) -> Choice:
     return (*choice[:axis], t, *choice[axis + 1 :])

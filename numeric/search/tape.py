@@ -154,4 +154,10 @@ def _applied(function: str, *args: Ball) -> Ball:
     return arb(enclose.apply(function, *args)) if all(x.is_finite() for x in args) else _NAN
 
 
-_DIRECT |= {name: partial(_applied, name) for name in ("factorial", "binomial")}
+def _binomial(top: Ball, bottom: Ball) -> Ball:
+    if bottom.is_integer() and bottom >= _ZERO and top >= bottom:
+        return (top + 1).gamma() / ((bottom + 1).gamma() * (top - bottom + 1).gamma())
+    return _applied("binomial", top, bottom)
+
+
+_DIRECT |= {"factorial": partial(_applied, "factorial"), "binomial": _binomial}
