@@ -36,12 +36,9 @@ def find_point(
     if not names:
         return {} if all(confirms(condition, {}, equal) for condition in conditions) else None
     for space, budget in _plans(conditions, names, integers, quick):
-        settler, failures = Settler(space, equal, 3 if quick else 20), 0
-        for choice in _hunt(space, budget).choices(budget > _QUICK):
-            if (point := settler.settle(choice)) is not None:
-                return point
-            if (failures := failures + 1) > (5 if quick else 60):
-                break
+        settler = Settler(space, equal, 3 if quick else 20)
+        if (point := _simplest(_hunt(space, budget), settler, budget > _QUICK)) is not None:
+            return point
     return None
 
 
@@ -65,6 +62,25 @@ def generic_points(
         if len(found) >= count:
             break
     return found[:count]
+
+
+def _simplest(hunt: Hunt, settler: Settler, thorough: bool) -> dict[str, Formula] | None:
+    """The first point found; or if that is long to write, the shortest of the next few."""
+    points: list[dict[str, Formula]] = []
+    for tried, choice in enumerate(hunt.choices(thorough)):
+        if (point := settler.settle(choice)) is not None:
+            if not points:
+                hunt.budget = hunt.space.tape.work + 5 * _QUICK
+            points.append(point)
+            if _length(point) <= 3 + 4 * len(point) or hunt.spent > 1 or len(points) > 5:
+                break
+        elif tried > (60 if thorough else 5):
+            break
+    return min(points, key=_length, default=None)
+
+
+def _length(point: dict[str, Formula]) -> int:
+    return sum(len(str(value)) for value in point.values())
 
 
 def _hunt(space: Space, budget: int) -> Hunt:

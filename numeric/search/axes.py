@@ -118,7 +118,7 @@ def _fitness(name: str, whole: bool, waiting: list[_Constraint]) -> tuple[int, .
 
 def _implied(constraints: list[_Constraint], name: str) -> Iterator[Formula]:
     """What the other names must meet to leave room for `name`, as in Fourier-Motzkin."""
-    single = [(c, *c.edges[name]) for c in constraints if len(c.edges[name]) == 1]
+    single = [(c, c.edges[name][0]) for c in constraints if len(c.edges[name]) == 1]
     plain = [(c, edge) for c, edge in single if not edge.root.needs]
     for equation, edge in plain:
         if edge.relation == "==":

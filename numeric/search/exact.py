@@ -34,6 +34,7 @@ class Settler:
         """A confirmed point near `choice`: of `preferred` values, or of `digits` or more digits."""
         if not self._firm(choice):
             return self._touching(choice)
+        choice = self._drawn_in(choice)
         for _ in range(1 + (len(choice) > 1 and digits == 1)):
             for axis in range(len(choice)):
                 whole = self.space.axes[axis].whole
@@ -46,6 +47,19 @@ class Settler:
     def _firm(self, choice: Choice) -> bool:
         score = self.space.score(choice)
         return not score.unmet and not score.tie
+
+    def _drawn_in(self, choice: Choice) -> Choice:
+        """`choice` with its extreme coordinates made moderate together, as far as that works."""
+        sizes = [abs(t) if isinstance(t, float) and math.isfinite(t) else 0 for t in choice]
+        for reach in (r for r in (2, 4, 8, 16, 64) if len(choice) > 1 and r < max(sizes)):
+            for limits in ([reach] * len(sizes), [reach * size / max(sizes) for size in sizes]):
+                nearer = tuple(
+                    math.copysign(limit, t) if isinstance(t, float) and size > limit else t
+                    for t, size, limit in zip(choice, sizes, limits, strict=True)
+                )
+                if self._firm(nearer):
+                    return nearer
+        return choice
 
     def _candidates(
         self, choice: Choice, axis: int, preferred: Sequence[Fraction], fewest: int
@@ -62,7 +76,7 @@ class Settler:
             yield from sorted(set(near), key=lambda y: (abs(y - moderate), y))
             if digits == max(fewest, 2):
                 fraction = simple.simplest_near(x, _EXACTLY)
-                if fraction.denominator < 10**6:
+                if abs(fraction.numerator) * fraction.denominator < 10**12:
                     yield fraction
             if digits == 12 and self._cornered(choice, axis):
                 return

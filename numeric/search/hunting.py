@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import partial
 from typing import cast
 
+from dpverify.core.enclose import integer
 from dpverify.numeric.search.simple import SIMPLE
 from dpverify.numeric.search.space import Choice, Score, Space, moved
 
@@ -21,6 +22,7 @@ _FAR_OUT = (14, 17, 21, 27, 35, 50, 80, 150, 300, 700, math.inf)
 _FLAT_AFTER = 5
 #: A minimum below this gap may be a place where the sides touch.
 _TOUCH = 1e-9
+_COUNTED = 2048
 
 
 class Hunt:
@@ -50,6 +52,8 @@ class Hunt:
         if size == 1:
             for step in (1.0, 1 / 7, 1 / 47) if thorough else (1.0,):
                 yield from self.scan((0.0,), 0, grid(step))
+                if step == 1 and thorough and self.space.axes[0].whole:
+                    yield from self._count()
         elif size:
             yield from self._descents([choice for *_, choice in sorted(starts)])
 
@@ -57,6 +61,18 @@ class Hunt:
         """Like `choices`, along one axis."""
         self._scan(partial(moved, choice, axis), places, 12)
         return self._take()
+
+    def _count(self) -> Iterator[Choice]:
+        """The first integers one by one, since a claim about them may fail at just one."""
+        low, high = (end and integer(end.ball) for end in self.space.ends[0])
+        start = low if low is not None else high or 0
+        signs = (1,) if low is not None else (-1,) if high is not None else (1, -1)
+        limit = self.spent + 0.25
+        for step, sign in itertools.product(range(_COUNTED), signs):
+            if self.spent > limit:
+                return
+            self._rank((Fraction(start + sign * step),))
+            yield from self._take()
 
     def _take(self) -> Iterator[Choice]:
         found, self._found = self._found, []

@@ -12,7 +12,7 @@ from dpverify.core.enclose import holds
 from dpverify.core.formula import Formula
 from dpverify.numeric.search import simple
 from dpverify.numeric.search.hunting import Hunt, grid
-from dpverify.numeric.search.space import Choice, Space
+from dpverify.numeric.search.space import Choice, Score, Space
 
 #: With more pieces than this, samples have probably missed some, and no range is given.
 _MAX_PIECES = 4
@@ -49,6 +49,17 @@ def holding_range(
     if len(f.names_in(*links, *given)) != 1:
         return None
     line = _Line(links, given, integers)
+    try:
+        return _pieces(line, also)
+    except _TooDear:
+        return None
+
+
+class _TooDear(Exception):
+    """The claim takes too long to evaluate for a range to be worth the wait."""
+
+
+def _pieces(line: "_Line", also: Iterable[Fraction]) -> Range | None:
     known = [(x, line.holds(x)) for x in line.places(also)]
     runs = [
         (good, [x for x, _ in run])
@@ -84,6 +95,8 @@ class _Line:
     def places(self, also: Iterable[Fraction]) -> list[Fraction]:
         """A grid, and whatever narrow places a search finds where the claim fails or holds."""
         found = {*also, *simple.SIMPLE}
+        if self._axis.whole:
+            found |= set(map(Fraction, range(-30, 100)))
         if not self._axis.counts:
             found |= {sign * Fraction(10) ** k for sign in (1, -1) for k in (-6, -2, 2, 6)}
         places = grid(1 / 7)
@@ -99,7 +112,7 @@ class _Line:
     def holds(self, x: Fraction) -> bool | None:
         """Whether the assumptions and the claim hold at `x`; None if that cannot be told."""
         for link, space in zip(self._links, self._failing, strict=True):
-            unmet, gap, tie = space.score((x,))
+            unmet, gap, tie = _score(space, (x,))
             if unmet > 1 or (not unmet and not tie):
                 return False
             if tie or gap == math.inf:
@@ -151,8 +164,14 @@ class _Line:
         return tuple(conditions)
 
 
+def _score(space: Space, choice: Choice) -> Score:
+    if space.tape.work > 20 * _BUDGET:
+        raise _TooDear
+    return space.score(choice)
+
+
 def _value(space: Space, choice: Choice) -> Fraction | None:
-    space.score(choice)
+    _score(space, choice)
     return space.value(0)
 
 

@@ -28,7 +28,7 @@ COMPARE: dict[str, Callable[[Any, Any], Any]] = {
 }
 _MAX_EXACT_BITS = 20_000
 _MAX_TERMS = 20_000
-#: The largest denominator of a fraction that reads better than a decimal.
+#: A fraction reads better than a decimal while its parts are no larger than this.
 _SHORT = 100
 _NAN = arb("nan")
 
@@ -96,7 +96,7 @@ def digits(expression: Formula, point: Point, count: int = 6) -> str:
     for bits in PRECISIONS:
         with ctx.workprec(bits + 4 * count):
             value = enclose(expression, numbers_at(point))
-            if isinstance(value, fmpq) and value.q <= _SHORT and abs(value) < 2**32:
+            if isinstance(value, fmpq) and _is_short(value):
                 return str(value)
             ball = arb(value)
             if ball.rel_accuracy_bits() > 4 * count:
@@ -108,11 +108,9 @@ def digits(expression: Formula, point: Point, count: int = 6) -> str:
     with ctx.workprec(bits + 4 * count):
         text = str(ball.str(count, radius=False))
         short = Fraction(float(ball)).limit_denominator(_SHORT) if abs(ball) < 2**32 else 0
-        if count < 48 and text == arb(rational(short)).str(count, radius=False):
-            longer = digits(expression, point, 2 * count)
-            with ctx.workprec(bits + 8 * count):
-                if longer != arb(rational(short)).str(2 * count, radius=False):
-                    return longer
+        misleads = text == arb(rational(short)).str(count, radius=False)
+        if misleads and count < 48 and _is_short(rational(short)) and ball != rational(short):
+            return digits(expression, point, 2 * count)
         return text
 
 
@@ -183,6 +181,10 @@ def integer(value: Number) -> int | None:
         return int(value.p) if value.q == 1 else None
     small = value.is_exact() and value.is_integer() and abs(value) < 2**1000
     return int(value.unique_fmpz()) if small else None
+
+
+def _is_short(value: Number) -> bool:
+    return bool(value.q <= _SHORT and abs(value.p) < (2**32 if value.q == 1 else _SHORT))
 
 
 def _exact_if_integer(value: Number) -> Number:
