@@ -1,17 +1,24 @@
-"""Replays the proof of one goal, rule by rule."""
+"""Replays the proof of one goal, by the rules in `core.rules`."""
 
 from typing import Any
 
 from dpverify.core.algebra.scope import Goal
-from dpverify.core.algebra.signs import evident
-
-
-class Rejected(Exception):
-    """The certificate does not prove its claim. The claim may still be true."""
+from dpverify.core.rules import premises
+from dpverify.core.rules.step import Rejected as Rejected
 
 
 def check_goal(goal: Goal, proof: dict[str, Any]) -> frozenset[str]:
-    """Raise `Rejected` unless `proof` proves `goal`. Returns what else the proof trusts."""
-    if proof["rule"] != "evident" or not evident(*goal.sign, goal.scope):
-        raise Rejected(f"the rule {proof['rule']!r} does not give {goal.sign.formula}")
-    return frozenset()
+    """Raise `Rejected` unless `proof` proves `goal`. Returns what else the proof trusts.
+
+    A proof is a step, with the proofs of its premises in order under "from".
+    """
+    trusted, pending = set(), [(goal, proof)]
+    while pending:
+        goal, proof = pending.pop()
+        needed, given = premises(goal, proof), proof.get("from", [])
+        if len(needed) != len(given):
+            raise Rejected(f"a step by {proof['rule']!r} needs {len(needed)} proofs, and has {len(given)}")
+        pending += zip((premise.goal for premise in needed), given, strict=True)
+        if proof["rule"] == "z3":
+            trusted.add("z3")
+    return frozenset(trusted)

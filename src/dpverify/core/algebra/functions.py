@@ -3,6 +3,7 @@
 Each function presumes that it is defined where it is used. Its caller shows that.
 """
 
+import math
 from fractions import Fraction
 from functools import lru_cache
 
@@ -11,7 +12,7 @@ from flint import fmpz
 from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.polynomial import CACHE_SIZE, Atom
 from dpverify.core.algebra.scope import Scope
-from dpverify.core.algebra.signs import evident
+from dpverify.core.algebra.signs import evident, signs
 from dpverify.core.algebra.value import UNITY, ZERO, Value, constant, of_atom, of_term, total
 
 
@@ -22,8 +23,8 @@ def exp(value: Value) -> Value:
     result = UNITY
     for m, c in poly.terms(value.top):
         unit = of_term(m) / Value(bottom, poly.ONE)
-        inner = next(iter(m.powers), None)
-        if inner and inner.kind == "call" and inner.name == "log" and unit == of_atom(inner):
+        inner = unit.atom
+        if inner and inner.is_call("log"):
             result *= _root(inner.args[0], Fraction(c, scale))
         else:
             result *= of_atom(poly.atom("exp", "", (unit,)), Fraction(c, scale))
@@ -52,6 +53,52 @@ def power(base: Value, exponent: Value, scope: Scope) -> Value:
     return result
 
 
+def any_power(base: Value, exponent: Value, scope: Scope) -> Value:
+    """A power with a varying exponent and a base of any sign, where 0**0 = 1."""
+    if evident(base, ">", scope):
+        return power(base, exponent, scope)
+    if not base and evident(exponent, ">", scope):
+        return ZERO
+    whole = constant(max(0, math.floor(exponent.offset)))
+    if whole and evident(exponent - whole, ">=", scope):
+        return opaque("pow", base, exponent - whole) * power(base, whole, scope)
+    return opaque("pow", base, exponent)
+
+
+def absolute(value: Value, scope: Scope) -> Value:
+    """The product of the absolute values of the factors."""
+    possible = signs(value, scope)
+    if not {-1, 1} <= possible:
+        return -value if -1 in possible else value
+    result = UNITY
+    for p, side in ((value.top, 1), (value.bottom, -1)):
+        c, m, parts = poly.factors(p)
+        result *= constant(abs(c)) ** side
+        pieces = [(Value(part, poly.ONE), k) for part, k in parts]
+        for atom, e in m.powers.items():
+            pieces.append((of_atom(atom), int(e)) if e.denominator == 1 else (of_atom(atom, e), 1))
+        for piece, k in pieces:
+            odd = UNITY
+            if k % 2:
+                plain = [x for x in (piece, -piece) if evident(x, ">=", scope)]
+                odd = plain[0] if plain else opaque("Abs", piece)
+            result *= (piece ** (k - k % 2) * odd if k > 0 or not k % 2 else odd**k) ** side
+    return result
+
+
+def erfc(value: Value, scope: Scope) -> Value:
+    """erfc(-x) = 2 - erfc(x)."""
+    if not value:
+        return UNITY
+    flip = not evident(value, ">=", scope) and (evident(-value, ">=", scope) or leads_down(value))
+    return constant(2) - opaque("erfc", -value) if flip else opaque("erfc", value)
+
+
+def leads_down(value: Value) -> bool:
+    """True of just one of `value` and `-value`."""
+    return poly.split(value.top)[0] < 0
+
+
 def opaque(function: str, *args: Value) -> Value:
     return of_atom(poly.atom("call", function, args))
 
@@ -62,38 +109,43 @@ def near(x: float) -> Value:
 
 
 def _root(base: Value, exponent: Fraction) -> Value:
+    if exponent.denominator == 1:
+        return base**exponent.numerator
     return of_atom(poly.atom("root", "", (base,)), exponent)
 
 
 def _positive_factors(value: Value, scope: Scope) -> list[tuple[Atom | Value, Fraction]]:
-    """Parts and powers whose product is `value`.
+    """Parts and powers whose product is `value`, which is not negative.
 
-    Each part is an exp atom or an evidently positive value, but for a last one. That gathers
-    the other factors, and so has the sign of `value`.
+    Each part is an exp atom or evidently not negative, but for a last one that gathers the
+    other factors. That one has the sign of `value`, because it is split only from factors that
+    are not zero. If `value` is positive, so is every part.
     """
     found: list[tuple[Atom | Value, Fraction]] = []
+    weak: list[tuple[Value, Fraction]] = []
     rest = UNITY
     for p, side in ((value.top, 1), (value.bottom, -1)):
         c, m, parts = poly.factors(p)
         rest *= constant(1 if c > 0 else -1)
         primes = fmpz(abs(c)).factor_smooth(16)
         found += [(constant(int(prime)), Fraction(side * int(k))) for prime, k in primes]
-        pieces = [(Value(part, poly.ONE), side * k) for part, k in parts]
+        pieces = [(Value(part, poly.ONE), Fraction(side * k)) for part, k in parts]
         for atom, exponent in m.powers.items():
             if atom.kind == "exp":
                 found.append((atom, Fraction(side * exponent)))
-            elif atom.kind != "root":
-                pieces.append((of_atom(atom), int(side * exponent)))
-            elif evident(atom.args[0], ">", scope):
-                found.append((atom.args[0], Fraction(side * exponent)))
             else:
-                rest *= of_atom(atom, side * exponent)
+                piece = atom.args[0] if atom.kind == "root" else of_atom(atom)
+                pieces.append((piece, Fraction(side * exponent)))
         for piece, k in pieces:
-            if evident(piece, ">", scope):
-                found.append((piece, Fraction(k)))
-            elif evident(-piece, ">", scope):
-                found.append((-piece, Fraction(k)))
-                rest *= constant(-1) ** k
-            else:
-                rest *= piece**k
-    return found if rest == UNITY else [*found, (rest, Fraction(1))]
+            possible = signs(piece, scope) - ({-1} if k.denominator > 1 else set())
+            if k.denominator == 1 and 1 not in possible:
+                piece, rest = -piece, rest * constant(-1) ** int(k)
+            elif -1 in possible and k % 2:
+                rest *= piece ** int(k)
+                continue
+            elif -1 in possible:
+                piece = absolute(piece, scope)
+            (weak if 0 in possible and k > 0 else found).append((piece, k))
+    if rest == UNITY:
+        return [*found, *weak]
+    return [*found, (math.prod((_root(*item) for item in weak), start=rest), Fraction(1))]

@@ -1,23 +1,52 @@
 """Brings a formula to normal form, and lists what must hold for it to be defined."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 
-from dpverify.core.algebra import functions
-from dpverify.core.algebra.scope import Goal, Scope, Sign
+from dpverify.core.algebra import discrete, functions
+from dpverify.core.algebra import polynomial as poly
+from dpverify.core.algebra.polynomial import Atom, Exponent, Poly
+from dpverify.core.algebra.scope import Goal, Scope, Sign, shared
 from dpverify.core.algebra.signs import evident
-from dpverify.core.algebra.value import UNITY, Value, constant, total, variable
+from dpverify.core.algebra.value import (
+    UNITY,
+    ZERO,
+    Value,
+    constant,
+    nested,
+    of_atom,
+    quotient,
+    total,
+    variable,
+)
+from dpverify.core.algebra.writing import fresh, written
 from dpverify.core.errors import Undecided
 from dpverify.core.formula import Formula
 
+_MAX_NUMERIC_TERMS = 2000
+_TWO = constant(2)
+#: The term of a sum in a scope and at a value of the index, and what makes it defined.
+Term = Callable[[Scope, Value], tuple[Value, list[Goal]]]
+
+
+class Undefined(Undecided):
+    """A formula is defined nowhere."""
+
 
 class Normaliser:
-    """Each result equals its formula on `scope`, provided that all `conditions` hold."""
+    """Each result equals its formula at every point of `scope` where the formula is defined.
 
-    def __init__(self, scope: Scope) -> None:
+    It is defined throughout `scope` if all `conditions` hold. Those that are `necessary` hold
+    wherever it is defined. Free variables and other atoms are replaced as `at` says.
+    """
+
+    def __init__(self, scope: Scope, at: Mapping[Atom, Value] | None = None) -> None:
         self.scope = scope
         self.conditions: list[Goal] = []
+        self.necessary: list[Sign] = []
+        self._at = at or {}
+        self._rebuilt: dict[tuple[Atom, Exponent], Value] = {}
 
     def sign(self, relation: Formula) -> Sign:
         left, right = relation.args
@@ -28,7 +57,7 @@ class Normaliser:
             case "number":
                 return constant(Fraction(node.text))
             case "name":
-                return variable(node.text)
+                return self._at.get(named(node.text), variable(node.text))
             case "constant" if node.text != "oo":
                 return functions.exp(UNITY) if node.text == "e" else variable("pi")
             case "add":
@@ -38,53 +67,206 @@ class Normaliser:
             case "neg":
                 return -self.value(node.args[0])
             case "div":
-                return self.value(node.args[0]) / self._needs(node.args[1], "!=")
+                return self.value(node.args[0]) / self._needs(self.value(node.args[1]), "!=")
             case "pow":
-                return self._power(node.args[0], self.value(node.args[1]))
+                return self.call("pow", *map(self.value, node.args))
+            case "call" if node.text == "near":
+                return functions.near(float(node.args[0].text))
+            case "call" if node.text == "Sum":
+                index, first, last = node.args[1].args
+                term = self._term(named(index.text), lambda inner: inner.value(node.args[0]))
+                return self._sum(term, self.value(first), self.value(last))
             case "call":
-                return self._call(node)
+                return self.call(node.text, *map(self.value, node.args))
         raise Undecided(f"{node} is not a real number")
 
-    def _needs(self, node: Formula, relation: str) -> Value:
-        value = self.value(node)
+    def again(self, value: Value) -> Value:
+        """`value` normalised anew, with what this scope knows and what `at` replaces."""
+        return self._poly(value.top) / self._needs(self._poly(value.bottom), "!=")
+
+    def call(self, function: str, *args: Value) -> Value:
+        x, scope = args[0], self.scope
+        match function:
+            case "exp":
+                return functions.exp(x)
+            case "log":
+                return functions.log(self._needs(x, ">"), scope)
+            case "sqrt":
+                return self._power(x, constant(Fraction(1, 2)))
+            case "pow":
+                return self._power(*args)
+            case "sinh" | "cosh" | "tanh":
+                up = functions.exp(x)
+                odd, even = up - UNITY / up, up + UNITY / up
+                return odd / even if function == "tanh" else (odd if function == "sinh" else even) / _TWO
+            case "erf":
+                return UNITY - functions.erfc(x, scope)
+            case "erfc":
+                return functions.erfc(x, scope)
+            case "Abs":
+                return functions.absolute(x, scope)
+            case "Min" | "Max":
+                return discrete.extreme(function, args, scope)
+            case "floor" | "ceiling":
+                return discrete.rounded(function, x, scope)
+            case "factorial":
+                return discrete.factorial(self._needs(x, ">="), scope)
+            case "binomial":
+                return discrete.binomial(x, self._whole(args[1]), scope)
+        raise Undecided(f"no rule handles {function}")
+
+    def _needs(self, value: Value, relation: str, *, necessary: bool = True) -> Value:
         if not evident(value, relation, self.scope):
-            if value.rational is not None:
-                raise Undecided(f"the formula is undefined, as it needs {node} {relation} 0")
+            if value.rational is not None and necessary:
+                sign = f"{written(value)} {relation} 0"
+                raise Undefined(f"the formula is undefined, as it needs {sign}")
             self.conditions.append(Goal(self.scope, Sign(value, relation)))
+            self.necessary += [Sign(value, relation)] * necessary
         return value
 
-    def _power(self, base: Formula, exponent: Value) -> Value:
-        c = exponent.rational
-        if c is not None and c.denominator == 1:
-            value = self.value(base) if c >= 0 else self._needs(base, "!=")
-        else:
-            value = self._needs(base, ">=" if c is not None and c > 0 else ">")
-        return functions.power(value, exponent, self.scope)
+    def _whole(self, value: Value) -> Value:
+        self._needs(value - discrete.rounded("floor", value, self.scope), "==")
+        return value
 
-    def _call(self, node: Formula) -> Value:
-        first = node.args[0]
-        match node.text:
-            case "near":
-                return functions.near(float(first.text))
-            case "exp":
-                return functions.exp(self.value(first))
-            case "log":
-                return functions.log(self._needs(first, ">"), self.scope)
-            case "sqrt":
-                return self._power(first, constant(Fraction(1, 2)))
-            case "sinh" | "cosh" | "tanh":
-                up = functions.exp(self.value(first))
-                odd, even = up - UNITY / up, up + UNITY / up
-                two = constant(2)
-                return {"sinh": odd / two, "cosh": even / two, "tanh": odd / even}[node.text]
-        raise Undecided(f"no rule handles {node.text}")
+    def _power(self, base: Value, exponent: Value) -> Value:
+        c = exponent.rational
+        if c is not None:
+            if c < 0 or c.denominator > 1:
+                self._needs(base, "!=" if c.denominator == 1 else ">=" if c > 0 else ">")
+            return functions.power(base, exponent, self.scope)
+        upward, whole = evident(exponent, ">=", self.scope), self.scope.is_integer(exponent)
+        if not (upward and whole):
+            self._needs(base, "!=" if whole else ">=" if upward else ">", necessary=False)
+        return functions.any_power(base, exponent, self.scope)
+
+    def _poly(self, p: Poly) -> Value:
+        return total(
+            math.prod((self._atom(*power) for power in m.powers.items()), start=constant(c))
+            for m, c in poly.terms(p)
+        )
+
+    def _atom(self, atom: Atom, exponent: Exponent) -> Value:
+        if (atom, exponent) not in self._rebuilt:
+            self._rebuilt[atom, exponent] = self._rebuild(atom, exponent)
+        return self._rebuilt[atom, exponent]
+
+    def _rebuild(self, atom: Atom, exponent: Exponent) -> Value:
+        if atom in self._at:
+            base = self._at[atom]
+        elif atom.kind == "exp":
+            return functions.exp(self.again(atom.args[0]) * constant(exponent))
+        elif atom.kind == "root":
+            base = self.again(atom.args[0])
+        elif atom.kind == "var" or atom.is_call("near"):
+            base = of_atom(atom)
+        elif exponent != 1:
+            base = self._atom(atom, 1)
+        elif atom.is_call("Sum"):
+            term = self._term(atom.args[1].atoms[0], lambda inner: inner.again(atom.args[0]))
+            base = self._sum(term, *map(self.again, atom.args[2:]))
+        else:
+            return self.call(atom.name, *map(self.again, atom.args))
+        return self._power(base, constant(exponent))
+
+    def _term(
+        self, index: Atom, read: Callable[["Normaliser"], Value]
+    ) -> Term:
+        def term(scope: Scope, at: Value) -> tuple[Value, list[Goal]]:
+            outer = {x: value for x, value in self._at.items() if index.name not in x.names}
+            inner = Normaliser(scope, {**outer, index: at})
+            return read(inner), inner.conditions
+
+        return term
+
+    def _sum(
+        self, term: Term, first: Value, last: Value
+    ) -> Value:
+        """Sums of known length are written out. Else the constant part of `last` comes off."""
+        scope, count = self.scope, self._whole(last) - self._whole(first) + UNITY
+
+        def at(index: Value, within: Scope = scope) -> Value:
+            value, conditions = term(within, index)
+            self.conditions += conditions
+            return value
+
+        if evident(-count, ">=", scope):
+            return ZERO
+        if count.rational is not None and count.rational <= _MAX_NUMERIC_TERMS:
+            return total(at(first + constant(i)) for i in range(int(count.rational)))
+        shift, ends = int(last.offset) * bool(last.names), ZERO
+        if 0 < shift <= discrete.MAX_WRITTEN_OUT and evident(count - constant(shift), ">=", scope):
+            ends, last = total(at(last - constant(i)) for i in range(shift)), last - constant(shift)
+        name = fresh("#t", scope.integers)
+        inside = over_range(scope, name, first, last)
+        return ends + _by_linearity(at(variable(name), inside), name, first, last, scope)
+
+
+def named(name: str) -> Atom:
+    return poly.atom("var", name, ())
+
+
+def over_range(scope: Scope, index: str, first: Value, last: Value) -> Scope:
+    """`scope` with a new integer variable that runs from `first` to `last`."""
+    i = variable(index)
+    whole = shared(scope.facts, scope.integers | {index})
+    return whole.assuming(Sign(i - first, ">="), Sign(last - i, ">="))
+
+
+def _by_linearity(term: Value, name: str, first: Value, last: Value, scope: Scope) -> Value:
+    """One atom for each way in which `term` depends on the index, under a standard index name.
+
+    Factors come out only if the range is not empty or they are defined anyway.
+    """
+    count = discrete.extreme("Max", (last - first + UNITY, ZERO), scope)
+    varying = name in poly.names(term.bottom)
+    parts = []
+    for m, c in poly.terms(term.top):
+        whole = quotient(frozenset({(m, c)}), term.bottom)
+        moving = poly.monomial({x: e for x, e in m.powers.items() if name in x.names})
+        inner = quotient(frozenset({(moving, 1)}), poly.split(term.bottom)[2] if varying else poly.ONE)
+        outer = whole / inner
+        if name in outer.names or (not evident(count, ">", scope) and domain(outer, scope)):
+            inner, outer = whole, UNITY
+        if inner == UNITY:
+            parts.append(outer * count)
+            continue
+        index = variable(fresh("#", {x.name for x in _everywhere(inner)}))
+        renamed = Normaliser(Scope(integers=scope.integers | index.names), {named(name): index})
+        parts.append(outer * functions.opaque("Sum", renamed.again(inner), index, first, last))
+    return total(parts)
+
+
+def _everywhere(value: Value) -> list[Atom]:
+    inner = [y for x in nested(value) if x.is_call("Sum") for y in _everywhere(x.args[0])]
+    return [*nested(value), *inner]
+
+
+def substituted(value: Value, name: str, by: Value, scope: Scope) -> tuple[Value, list[Goal]]:
+    """`value` with a variable replaced, and what makes the result defined."""
+    normaliser = Normaliser(scope, {named(name): by})
+    return normaliser.again(value), normaliser.conditions
+
+
+def domain(value: Value, scope: Scope) -> list[Goal]:
+    """What makes `value` defined throughout `scope`, from the inside out."""
+    normaliser = Normaliser(scope)
+    normaliser.again(value)
+    return list(dict.fromkeys(normaliser.conditions))
 
 
 def scope_of(given: Iterable[Formula], integers: Iterable[str] = ()) -> Scope:
-    """The points at which every relation in `given` is defined and true."""
-    scope = Scope(integers=frozenset(integers))
-    for relation in given:
+    """The points at which every relation in `given` is defined and true.
+
+    Each relation is read in the light of the plain bounds among the others, wherever they stand.
+    """
+    scope = shared((), frozenset(integers))
+    for relation in sorted(given, key=_is_involved):
         normaliser = Normaliser(scope)
         fact = normaliser.sign(relation)
-        scope = scope.assuming(*(goal.sign for goal in normaliser.conditions), fact)
+        scope = scope.assuming(*normaliser.necessary, fact)
     return scope
+
+
+def _is_involved(relation: Formula) -> bool:
+    inner = (node for node in relation.walk() if node.kind in ("call", "pow", "div"))
+    return any((node.args[1] if node.kind == "div" else node).names for node in inner)

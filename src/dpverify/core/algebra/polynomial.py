@@ -32,15 +32,25 @@ class Atom:
     | root | `args[0]`, a non-negative polynomial | strictly between 0 and 1 |
     | call | the function `name` at `args` | integers |
 
-    `key` orders atoms the same way in every process.
+    A `Sum` has the arguments term, index, first and last. The call `pow` is a power whose base
+    is not known to be positive.
+
+    `key` orders atoms the same way in every process. `names` are the free variables.
     """
 
-    __slots__ = ("kind", "name", "args", "key")
+    __slots__ = ("kind", "name", "args", "key", "names")
 
     def __init__(self, kind: str, name: str, args: tuple[Value, ...]) -> None:
         self.kind, self.name, self.args = kind, name, args
         rank = ("var", "root", "call", "exp").index(kind)
         self.key: tuple[Any, ...] = (rank, name, tuple(arg.key for arg in args))
+        own = {name} - {"pi"} if kind == "var" else ()
+        self.names: frozenset[str] = frozenset(own).union(*(arg.names for arg in args))
+        if kind == "call" and name == "Sum":
+            self.names -= args[1].names - args[2].names - args[3].names
+
+    def is_call(self, *functions: str) -> bool:
+        return self.kind == "call" and self.name in functions
 
 
 Exponent: TypeAlias = int | Fraction
@@ -97,6 +107,11 @@ def atoms(*polys: Poly) -> list[Atom]:
     return sorted({x for p in polys for m, _ in p for x in m.powers}, key=lambda x: x.key)
 
 
+@lru_cache(maxsize=CACHE_SIZE)
+def names(p: Poly) -> frozenset[str]:
+    return frozenset().union(*{x.names for m, _ in p for x in m.powers})
+
+
 def collect(items: Iterable[tuple[Monomial, int]]) -> Poly:
     total: dict[Monomial, int] = {}
     for m, c in items:
@@ -147,6 +162,13 @@ def split(p: Poly) -> tuple[int, Monomial, Poly]:
     if any(d < 0 for _, d in rest) and terms(rest)[-1][1] < 0:
         c = -c
     return c, common, divided(rest, c)
+
+
+def cleared(top: Poly, bottom: Poly) -> tuple[Poly, Poly]:
+    """The same quotient without negative exponents, of which `bottom` has none."""
+    lowest = split(top)[1] if top else UNIT
+    by = monomial({x: -e for x, e in lowest.powers.items() if e < 0})
+    return scaled(top, 1, by), scaled(bottom, 1, by)
 
 
 class Ring:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from dpverify.core import formula as f
-from dpverify.core.algebra.polynomial import UNIT
-from dpverify.core.algebra.value import Value, of_term, quotient
+from dpverify.core.algebra.polynomial import ONE, UNIT, Atom
+from dpverify.core.algebra.value import UNITY, Value, of_term, quotient
 from dpverify.core.algebra.writing import written
 from dpverify.core.formula import Formula
 
@@ -47,18 +48,47 @@ class Sign(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Scope:
-    """The set of points at which all `facts` hold and the `integers` are whole."""
+    """The set of points at which all `facts` are defined and true, and the `integers` are whole."""
 
     facts: tuple[Sign, ...] = ()
     integers: frozenset[str] = frozenset()
     memo: dict[Any, Any] = field(default_factory=dict, repr=False)
 
     def assuming(self, *facts: Sign) -> Scope:
-        return Scope((*self.facts, *facts), self.integers)
+        """Between integers, a strict inequality is kept in its sharper form: n >= 1 for n > 0."""
+        sharp = (
+            Sign(value - UNITY, ">=")
+            if relation == ">" and value.names and self.is_integer(value)
+            else Sign(value, relation)
+            for value, relation in facts
+        )
+        return shared(tuple(dict.fromkeys((*self.facts, *sharp))), self.integers)
+
+    def without(self, *facts: Sign) -> Scope:
+        return shared(tuple(fact for fact in self.facts if fact not in facts), self.integers)
+
+    def is_integer(self, value: Value) -> bool:
+        """Whether `value` is certainly whole."""
+        return value.bottom == ONE and all(
+            e > 0 and self._is_whole(atom) for m, _ in value.top for atom, e in m.powers.items()
+        )
+
+    def _is_whole(self, atom: Atom) -> bool:
+        if atom.kind == "var":
+            return atom.name in self.integers and bool(atom.names)
+        if atom.is_call("Abs", "Min", "Max", "factorial", "binomial"):
+            return all(map(self.is_integer, atom.args))
+        return atom.is_call("floor", "ceiling")
+
+
+@lru_cache(maxsize=2048)
+def shared(facts: tuple[Sign, ...], integers: frozenset[str] = frozenset()) -> Scope:
+    """One object for equal scopes, so that they share a memo."""
+    return Scope(facts, integers)
 
 
 class Goal(NamedTuple):
-    """`sign` holds at every point of `scope`."""
+    """`sign` holds at every point of `scope` at which its value is defined."""
 
     scope: Scope
     sign: Sign

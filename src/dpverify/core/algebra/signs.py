@@ -1,7 +1,8 @@
 """The one way to ask "is this non-negative?" without a search.
 
 `evident` says yes only when it is certain. Everything harder goes to a prover, whose proof
-ends in signs that are evident.
+ends in signs that are evident. The answer depends on the value and the scope alone, never on
+what was asked before, so the checker sees what the prover saw.
 """
 
 import math
@@ -12,10 +13,11 @@ from typing import Any
 from flint import ctx, fmpq_mpoly_ctx
 
 from dpverify.core import floats
+from dpverify.core.algebra import intervals
 from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.polynomial import UNIT, Atom, Exponent, Monomial, Poly
 from dpverify.core.algebra.scope import Scope
-from dpverify.core.algebra.value import Value, of_atom
+from dpverify.core.algebra.value import UNITY, Value, constant, nested, of_atom, of_term, total
 from dpverify.core.algebra.writing import written
 from dpverify.core.enclose import PRECISIONS, enclose, rational
 
@@ -26,7 +28,10 @@ End = tuple[Fraction, bool]
 
 ANY, POSITIVE, NULL = frozenset({-1, 0, 1}), frozenset({1}), frozenset({0})
 ALLOWED = {">": POSITIVE, ">=": POSITIVE | NULL, "==": NULL, "!=": ANY - NULL}
-_MAX_DENSE_TERMS = 20_000
+_MAX_DENSE_TERMS = 2_000
+_MAX_MAPPED_DEGREE = 200
+_MAX_SUBTRACTED_TERMS = 12
+_MAX_RELATING_FACTS = 8
 
 
 def evident(value: Value, relation: str, scope: Scope) -> bool:
@@ -38,38 +43,54 @@ def signs(value: Value, scope: Scope) -> Signs:
     """Every sign that `value` takes in `scope`, and perhaps more."""
     found: Signs | None = scope.memo.get(value)
     if found is None:
-        scope.memo[value] = ANY  # A fact can lead back to this value.
-        found = _times(_of_poly(value.top, scope), _of_poly(value.bottom, scope) - NULL)
+        found = of_product(_of_poly(value.top, scope), _of_poly(value.bottom, scope) - NULL)
         for fact, relation in scope.facts if len(found) > 1 else ():
-            if len(fact.top) == len(value.top) and fact and (c := (value / fact).rational):
-                found &= _times(ALLOWED[relation], _of_number(c))
+            alike = len(fact.top) == len(value.top) and len(fact.bottom) == len(value.bottom) > 1
+            if alike and (c := (value / fact).rational):
+                found &= of_product(ALLOWED[relation], _of_number(c))
         scope.memo[value] = found
     return found
 
 
 def _of_poly(p: Poly, scope: Scope) -> Signs:
     found = _term_by_term(p, scope)
-    if len(found) == 1 or len(p) == 1:
+    if len(found) == 1:
         return found
-    if not written(Value(p, poly.ONE)).names:
+    if not poly.names(p):
         return found & _by_enclosure(p)
+    if len(p) == 1:
+        return found & _by_facts(p, scope)
     c, m, rest = poly.split(p)
-    if any(x.kind == "root" for x in m.powers):
-        c, m, rest = 1, UNIT, p
-    outside = _times(_of_number(c), _of_monomial(m, scope))
-    for rule in (_by_partial_sums, _by_facts, _by_ranges, _by_factors):
-        found &= _times(outside, rule(rest, scope))
+    outside = of_product(_of_number(c), _of_monomial(m, scope))
+    for rule in (_by_partial_sums, _by_exponents, _by_facts, _by_ranges, _by_factors):
+        found &= of_product(outside, rule(rest, scope))
         if len(found) <= 1:
-            break
-    return found
+            return found
+    found &= _by_intervals(p, scope)
+    found &= _by_rounding(p, scope)
+    return found if len(found) <= 1 else found & _by_subtraction(p, scope)
 
 
-def _times(a: Signs, b: Signs) -> Signs:
+def _by_rounding(p: Poly, scope: Scope) -> Signs:
+    """The distance from x down to floor(x), or up to ceiling(x), is at least 0 and less than 1."""
+    for m, c in poly.terms(p):
+        atom = of_term(m).atom
+        if atom and atom.is_call("floor", "ceiling"):
+            value, side = Value(p, poly.ONE), -1 if atom.name == "floor" else 1
+            exact = value + constant(c) * (atom.args[0] - of_atom(atom))
+            if atom not in nested(exact):
+                step = _of_number(c * side)
+                near = of_sum(signs(exact, scope), step | NULL)
+                return near & of_sum(signs(exact + constant(c * side), scope), _of_number(-c * side))
+    return ANY
+
+
+def of_product(a: Signs, b: Signs) -> Signs:
     return frozenset(x * y for x in a for y in b)
 
 
-def _plus(a: Signs, b: Signs) -> Signs:
-    return ANY if -1 in _times(a, b) else frozenset(x or y for x in a for y in b)
+def of_sum(a: Signs, b: Signs) -> Signs:
+    return ANY if -1 in of_product(a, b) else frozenset(x or y for x in a for y in b)
 
 
 def _of_number(c: int | Fraction) -> Signs:
@@ -82,26 +103,54 @@ def _of_monomial(m: Monomial, scope: Scope) -> Signs:
         found = POSITIVE
         for atom, exponent in m.powers.items():
             possible = _of_atom(atom, scope) - (NULL if exponent < 0 else frozenset())
-            found = _times(found, frozenset(map(abs, possible)) if exponent % 2 == 0 else possible)
+            found = of_product(found, frozenset(map(abs, possible)) if exponent % 2 == 0 else possible)
         scope.memo[m] = found
     return found
 
 
 def _of_atom(atom: Atom, scope: Scope) -> Signs:
-    if atom.kind == "exp" or atom.name in ("pi", "near"):
+    found: Signs | None = scope.memo.get(atom)
+    if found is None:
+        found, p = _from_arguments(atom, scope), of_atom(atom).top
+        for rule in (_by_facts, _by_ranges, _by_subtraction):
+            if len(found) > 1 and atom.kind != "root":
+                found &= rule(p, scope)
+        scope.memo[atom] = found
+    return found
+
+
+def _from_arguments(atom: Atom, scope: Scope) -> Signs:
+    if atom.kind == "var":
+        return ANY if atom.names else POSITIVE
+    if atom.kind == "exp" or atom.is_call("near", "erfc", "factorial"):
         return POSITIVE
+    if atom.is_call("log"):
+        return signs(atom.args[0] - UNITY, scope)
+    first = signs(atom.args[0], scope) if atom.name != "Sum" else ANY
     if atom.kind == "root":
-        return signs(atom.args[0], scope) & ALLOWED[">="]
-    if atom.kind == "call" and atom.name == "log":
-        return signs(atom.args[0] - Value(poly.ONE, poly.ONE), scope)
-    return _by_facts(of_atom(atom).top, scope) & _by_ranges(of_atom(atom).top, scope)
+        return first & ALLOWED[">="]
+    match atom.name:
+        case "Abs":
+            return frozenset(map(abs, first))
+        case "Min" | "Max":
+            pick = min if atom.name == "Min" else max
+            for arg in atom.args[1:]:
+                first = frozenset(pick(a, b) for a in first for b in signs(arg, scope))
+            return first
+        case "floor" | "ceiling":
+            return first | NULL if (1 if atom.name == "floor" else -1) in first else first
+        case "pow" if -1 not in first:
+            return first | POSITIVE
+        case "binomial" if -1 not in first and scope.is_integer(atom.args[0]):
+            return ALLOWED[">="]
+    return ANY
 
 
 def _term_by_term(p: Poly, scope: Scope) -> Signs:
     """A sum of terms of one sign has that sign."""
     found = NULL
     for possible, positive in {(_of_monomial(m, scope), c > 0) for m, c in p}:
-        found = _plus(found, possible if positive else frozenset(-x for x in possible))
+        found = of_sum(found, possible if positive else frozenset(-x for x in possible))
     return found
 
 
@@ -115,17 +164,58 @@ def _by_enclosure(p: Poly) -> Signs:
     return ANY
 
 
+def _by_intervals(p: Poly, scope: Scope) -> Signs:
+    low, high = intervals.in_scope(Value(p, poly.ONE), scope)
+    return POSITIVE if low > 0 else frozenset({-1}) if high < 0 else ANY
+
+
 def _by_facts(p: Poly, scope: Scope) -> Signs:
     """If a fact is (t * p)/b for one term t, then p has the sign of that fact times t * b."""
     found = ANY
-    for fact, relation in scope.facts:
-        if len(fact.top) == len(p) and len(fact.bottom) == 1:
-            c, m, rest = poly.split(fact.top)
-            if fact.top == poly.scaled(p, c):
-                found &= _times(ALLOWED[relation], _of_number(c))
-            elif len(p) > 1 and rest == p and 0 not in (factor := _of_monomial(m, scope)):
-                found &= _times(ALLOWED[relation], _times(factor, _of_number(c)))
+    c, m, rest = poly.split(p)
+    for fact in scope.facts:
+        top, bottom = fact.value
+        if len(top) == len(p):
+            d, n, other = poly.split(top)
+            if other == rest and (n is m or (len(p) > 1 and m is UNIT)):
+                factor = _of_number(c * d)
+                if n is not m or len(bottom) > 1:
+                    others = scope.without(fact)
+                    factor = of_product(factor, signs(Value(bottom, poly.ONE), others) - NULL)
+                    factor = of_product(factor, POSITIVE if n is m else _of_monomial(n, others))
+                if 0 not in factor:
+                    found &= of_product(ALLOWED[fact.relation], factor)
     return found
+
+
+def _by_subtraction(p: Poly, scope: Scope) -> Signs:
+    """Take away the multiple of a fact that cancels a term, and ask about the rest.
+
+    Only facts that relate variables are taken, and the rest is judged by the facts before.
+    """
+    found, own = ANY, dict(p)
+    relating = [x for x in scope.facts if len(x.value.names) > 1 and x.relation != "!="]
+    if len(p) > _MAX_SUBTRACTED_TERMS or len(relating) > _MAX_RELATING_FACTS:
+        return ANY
+    for k, (fact, relation) in enumerate(relating):
+        shared = [(m, c) for m, c in poly.terms(fact.top) if m in own and m is not UNIT]
+        for ratio in sorted({Fraction(own[m], c) for m, c in shared}):
+            before = scope.without(*relating[k:])
+            below = signs(Value(fact.bottom, poly.ONE), before) - NULL
+            taken = of_product(of_product(ALLOWED[relation], below), _of_number(ratio))
+            rest = Value(p, poly.ONE) - constant(ratio) * Value(fact.top, poly.ONE)
+            found &= of_sum(taken, signs(rest, before))
+    return found
+
+
+def _by_exponents(p: Poly, scope: Scope) -> Signs:
+    """exp(a) - exp(b) has the sign of a - b."""
+    if len(p) != 2 or sum(c for _, c in p):
+        return ANY
+    powers = [(x, e if c > 0 else -e) for m, c in p for x, e in m.powers.items()]
+    if any(x.kind != "exp" for x, _ in powers):
+        return ANY
+    return signs(total(x.args[0] * constant(e) for x, e in powers), scope)
 
 
 def _by_partial_sums(p: Poly, scope: Scope) -> Signs:
@@ -147,10 +237,10 @@ def _by_factors(p: Poly, scope: Scope) -> Signs:
     c, m, parts = poly.factors(p)
     if parts == ((p, 1),):
         return ANY
-    found = _times(_of_number(c), _of_monomial(m, scope))
+    found = of_product(_of_number(c), _of_monomial(m, scope))
     for part, k in parts:
         possible = signs(Value(part, poly.ONE), scope)
-        found = _times(found, possible if k % 2 else frozenset(map(abs, possible)))
+        found = of_product(found, possible if k % 2 else frozenset(map(abs, possible)))
     return found
 
 
@@ -163,13 +253,17 @@ def _by_ranges(p: Poly, scope: Scope) -> Signs:
     if any(e < 0 for m, _ in p for e in m.powers.values()):
         return ANY
     ring = poly.Ring(p)
+    if ring.degree > _MAX_MAPPED_DEGREE:
+        return ANY
     degrees = [int(d) for d in ring.pack(p).degrees()]
-    if math.prod(d + 1 for d in degrees) > _MAX_DENSE_TERMS or ring.degree > 2000:
+    if math.prod(d + 1 for d in degrees) > _MAX_DENSE_TERMS:
         return ANY
     context = fmpq_mpoly_ctx.get(("t", len(degrees)), "lex")
     maps, closed_ends = [], []
     for t, atom, degree in zip(context.gens(), ring.atoms, degrees, strict=True):
-        low, high = _range(atom, ring.steps[atom], scope)
+        low, high = atom_range(atom, ring.steps[atom], scope)
+        if low and high and low[0] >= high[0] and (low[1] or high[1] or low != high):
+            return frozenset()  # The scope is empty.
         if low and high:
             maps.append((rational(low[0]) + rational(high[0]) * t, 1 + t))
             closed_ends.append([k for k, end in ((0, low), (degree, high)) if not end[1]])
@@ -196,22 +290,30 @@ def _survives(monomials: list[Any], closed_ends: list[list[int]]) -> bool:
     return all(_survives([m[1:] for m in face], closed_ends[1:]) for face in faces)
 
 
-def _range(atom: Atom, step: Exponent, scope: Scope) -> tuple[End | None, End | None]:
+def atom_range(atom: Atom, step: Exponent, scope: Scope) -> tuple[End | None, End | None]:
     """Rational bounds on `atom**step`."""
-    lows: list[End] = []
-    highs: list[End] = []
-    if atom.kind == "call" and atom.name == "near":
+    if (atom, step) not in scope.memo:
+        lows, highs = _ends(atom, step, scope)
+        high = min(highs, key=lambda end: (end[0], not end[1]), default=None)
+        scope.memo[atom, step] = max(lows, default=None), high
+    found: tuple[End | None, End | None] = scope.memo[atom, step]
+    return found
+
+
+def _ends(atom: Atom, step: Exponent, scope: Scope) -> tuple[list[End], list[End]]:
+    if atom.is_call("near"):
         low, high = floats.interval(float(atom.args[0].rational or 0))
-        return (low, False), (high, False)
-    if atom.kind == "root":
-        lows.append((Fraction(0), False))
-    if atom.kind == "exp":
-        lows.append((Fraction(0), True))
-        exponent = signs(atom.args[0], scope)
-        for absent, ends in ((-1, lows), (1, highs)):
-            if absent not in exponent:
-                ends.append((Fraction(1), 0 not in exponent))
+        return [(low, False)], [(high, False)]
     x = poly.monomial({atom: step})
+    enclosed = intervals.outward(intervals.in_scope(Value(frozenset({(x, 1)}), poly.ONE), scope))
+    lows, highs = ([] if end is None else [(end, False)] for end in enclosed)
+    pivots = [(0, _from_arguments(atom, scope))]
+    if atom.kind in ("exp", "root"):
+        pivots.append((1, signs(atom.args[0] - constant(int(atom.kind == "root")), scope)))
+    for pivot, possible in pivots:
+        for absent, ends in ((-1, lows), (1, highs)):
+            if absent not in possible:
+                ends.append((Fraction(pivot), 0 not in possible))
     for fact, relation in scope.facts:
         linear = dict(fact.top)
         if x in linear and linear.keys() <= {x, UNIT} and len(fact.bottom) == 1:
@@ -219,4 +321,4 @@ def _range(atom: Atom, step: Exponent, scope: Scope) -> tuple[End | None, End | 
             for ends, applies in ((lows, linear[x] > 0), (highs, linear[x] < 0)):
                 if relation == "==" or applies and relation != "!=":
                     ends.append(end)
-    return max(lows, default=None), min(highs, key=lambda e: (e[0], not e[1]), default=None)
+    return lows, highs

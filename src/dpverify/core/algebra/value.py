@@ -76,6 +76,27 @@ class Value(NamedTuple):
     def atoms(self) -> list[Atom]:
         return poly.atoms(*self)
 
+    @property
+    def names(self) -> frozenset[str]:
+        """The free variables."""
+        return poly.names(self.top) | poly.names(self.bottom)
+
+    @property
+    def atom(self) -> Atom | None:
+        """The atom, if this is nothing more."""
+        if len(self.top) == 1 and self.bottom == ONE:
+            ((m, c),) = self.top
+            if c == 1 and list(m.powers.values()) == [1]:
+                return next(iter(m.powers))
+        return None
+
+    @property
+    def offset(self) -> Fraction:
+        """The constant term, if the denominator is a number."""
+        if len(self.bottom) > 1:
+            return Fraction(0)
+        return Fraction(dict(self.top).get(UNIT, 0), dict(self.bottom)[UNIT])
+
 
 ZERO = Value(poly.ZERO, ONE)
 UNITY = Value(ONE, ONE)
@@ -88,16 +109,42 @@ def constant(number: int | Fraction) -> Value:
     return Value(poly.scaled(ONE, number.numerator), poly.scaled(ONE, number.denominator))
 
 
+@lru_cache(maxsize=CACHE_SIZE)
 def of_term(m: Monomial, coefficient: int = 1) -> Value:
     return quotient(frozenset({(m, coefficient)}))
 
 
+@lru_cache(maxsize=CACHE_SIZE)
 def of_atom(atom: Atom, exponent: Exponent = 1) -> Value:
     return of_term(poly.monomial({atom: exponent}))
 
 
 def variable(name: str) -> Value:
     return of_atom(poly.atom("var", name, ()))
+
+
+@lru_cache(maxsize=CACHE_SIZE)
+def nested(value: Value) -> tuple[Atom, ...]:
+    """The atoms at any depth, each after those inside it. The terms of sums are left out."""
+    found: dict[Atom, None] = {}
+    for atom in value.atoms:
+        for arg in atom.args[2:] if atom.is_call("Sum") else atom.args:
+            found.update(dict.fromkeys(nested(arg)))
+        found[atom] = None
+    return tuple(found)
+
+
+@lru_cache(maxsize=CACHE_SIZE)
+def linear(value: Value, name: str) -> tuple[Value, Value] | None:
+    """The slope and the rest, both free of the variable, if `value` is slope*variable + rest."""
+    x = poly.atom("var", name, ())
+    others = any(name in atom.names and atom is not x for atom in value.atoms)
+    if others or name in poly.names(value.bottom):
+        return None
+    if {m.powers.get(x, 0) for m, _ in value.top} - {0} != {1}:
+        return None
+    rest = quotient(frozenset(term for term in value.top if x not in term[0].powers), value.bottom)
+    return (value - rest) / of_atom(x), rest
 
 
 def total(values: Iterable[Value]) -> Value:

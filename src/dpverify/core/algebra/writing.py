@@ -1,7 +1,9 @@
 """Writes a `Value` as a formula: literally, or in the shape that a person would choose."""
 
+from collections.abc import Container
 from fractions import Fraction
 from functools import lru_cache
+from itertools import count
 
 from dpverify.core import formula as f
 from dpverify.core.algebra import polynomial as poly
@@ -30,6 +32,11 @@ def tidy(value: Value) -> Formula:
         for b, n, below in _shapes(value.bottom)
     ]
     return min(candidates, key=_clutter)
+
+
+def fresh(stem: str, taken: Container[str]) -> str:
+    """A variable's name that is not `taken`."""
+    return next(name for k in count() if (name := f"{stem}{k or ''}") not in taken)
 
 
 def _clutter(shape: Formula) -> tuple[int, bool]:
@@ -76,6 +83,14 @@ def _power(atom: Atom, exponent: Exponent) -> Formula:
             return f.call("sqrt", base)
     elif atom.name == "near":
         base = f.call("near", Formula("number", text=repr(float(atom.args[0].rational or 0))))
+    elif atom.name == "pow":
+        base = f.power(*map(written, atom.args))
+    elif atom.name == "Sum":
+        term, index, first, last = map(written, atom.args)
+        taken = {node.text for part in (term, first, last) for node in part.walk()}
+        letter = f.name(fresh("i", taken))
+        span = Formula("tuple", (letter, first, last))
+        base = f.call("Sum", term.substitute({index.text: letter}), span)
     else:
         base = f.call(atom.name, *map(written, atom.args))
     return base if exponent == 1 else f.power(base, f.number(exponent))
@@ -87,7 +102,7 @@ def _exponentials(m: Monomial) -> list[Formula]:
     for atom, exponent in m.powers.items():
         if atom.kind == "exp":
             ((inner, _),) = atom.args[0].top
-            logs = [x for x, e in inner.powers.items() if x.name == "log" and x.args and e == 1]
+            logs = [x for x, e in inner.powers.items() if x.is_call("log") and e == 1]
             log = logs[0] if len(logs) == 1 else None
             part = atom.args[0] * constant(exponent)
             groups.setdefault(log, []).append(

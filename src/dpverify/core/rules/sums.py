@@ -1,0 +1,123 @@
+"""Induction, telescoping and the binomial theorem."""
+
+from dpverify.core import formula as f
+from dpverify.core.algebra.calculus import Bound, bounds, eliminated
+from dpverify.core.algebra.normal import Normaliser, domain, named, over_range, substituted
+from dpverify.core.algebra.polynomial import Atom
+from dpverify.core.algebra.scope import Goal, Sign, shared
+from dpverify.core.algebra.value import UNITY, Value, constant, of_atom, total, variable
+from dpverify.core.rules.step import (
+    Premise,
+    Rejected,
+    Step,
+    defined,
+    names_of,
+    parsed,
+    premise,
+    read,
+    require,
+    rewritten,
+    variable_in,
+)
+
+
+def induction(goal: Goal, step: Step) -> list[Premise]:
+    """The goal holds when the integer `variable` is `start`, and passes from each to the next."""
+    name, (value, relation) = variable_in(step["variable"]), goal.sign
+    (start, conditions), n = read(step["start"], goal), variable(name)
+    require(goal.scope.is_integer(n) and goal.scope.is_integer(start), "induction needs integers")
+    require(name not in start.names, "the start depends on the variable")
+    first = Bound(start, 1, False)
+    others = eliminated(name, goal.scope, first)
+    base, at_start = substituted(value, name, start, others)
+    above = (bound.on(n + UNITY) for bound in bounds(name, goal.scope) if bound.side < 0)
+    rising = shared(others.facts, goal.scope.integers).assuming(first.on(n), *above)
+    following, at_next = substituted(value, name, n + UNITY, rising)
+    hypothesis = Sign(Normaliser(rising).again(value), relation)
+    return [
+        *conditions,
+        Premise("range", Goal(goal.scope, first.on(n))),
+        *defined([*at_start, *domain(value, rising), *at_next]),
+        premise("base", others, base, relation),
+        premise("step", rising.assuming(hypothesis), following, relation),
+    ]
+
+
+def _sum_in(goal: Goal, step: Step) -> tuple[Atom, str, list[Premise]]:
+    value, conditions = read(step["sum"], goal)
+    if value.atom is None or not value.atom.is_call("Sum"):
+        raise Rejected(f"{step['sum']} is not one sum in normal form")
+    index = variable_in(step["index"])
+    require(index not in names_of(goal) | value.names, "the index is not new")
+    return value.atom, index, conditions
+
+
+def _concluding(goal: Goal, atom: Atom, relation: str, closed: Value) -> Premise:
+    if relation == "==":
+        return Premise("then", rewritten(goal, shared((), goal.scope.integers), {atom: closed}))
+    fact = Sign.of(of_atom(atom) - closed, relation)
+    return Premise("then", Goal(goal.scope.assuming(fact), goal.sign))
+
+
+def telescope(goal: Goal, step: Step) -> list[Premise]:
+    """If each term has `relation` to F(i) - F(i - 1), the `sum` has it to F(last) - F(first - 1).
+
+    F is `partial`, in the variable `index`. The first `skip` terms are kept as they are.
+    """
+    (atom, index, conditions), scope = _sum_in(goal, step), goal.scope
+    relation, skip, i = step["relation"], step["skip"], variable(index)
+    require(relation in ("<=", ">=", "==") and skip in (0, 1), "the step is malformed")
+    term, bound_index, first, last = atom.args
+    start = first + constant(int(skip))
+    inside = over_range(scope, index, start, last)
+    (bound_name,), needed = bound_index.names, []
+
+    def partial(at: Value, within: bool) -> Value:
+        normaliser = Normaliser(inside if within else scope, {named(index): at})
+        value = normaliser.value(parsed(step["partial"]))
+        needed.extend(normaliser.conditions)
+        return value
+
+    gap = substituted(term, bound_name, i, inside)[0] - partial(i, True) + partial(i - UNITY, True)
+    kept = total([substituted(term, bound_name, first, scope)[0]] if skip else [])
+    closed = kept + partial(last, False) - partial(start - UNITY, False)
+    return [
+        *conditions,
+        premise("range", scope, last - start + UNITY, ">="),
+        *defined(needed, goal),
+        premise("term", inside, gap, relation),
+        _concluding(goal, atom, relation, closed),
+    ]
+
+
+def binomial(goal: Goal, step: Step) -> list[Premise]:
+    """The sum of k*(k-1)*...*(k-j+1)*binomial(n, k)*x**k*y**(n-k) over k from 0 to n is
+    n*(n-1)*...*(n-j+1)*x**j*(x+y)**(n-j): the binomial theorem, differentiated j times in x.
+
+    The term of the `sum` is such terms for j = 0, 1, ..., times the `weights`.
+    """
+    (atom, index, conditions), scope = _sum_in(goal, step), goal.scope
+    term, bound_index, first, last = atom.args
+    require(not first, "the sum does not start at zero")
+    x, y, *weights = parts = [parsed(text) for text in (step["x"], step["y"], *step["weights"])]
+    require(not {index, "n#"} & set(f.names_in(*parts)), "a coefficient depends on the index")
+    k, n = f.name(index), f.name("n#")
+    terms, closed = [], []
+    for j, weight in enumerate(weights):
+        below, above = ([f.sub(z, f.number(m)) for m in range(j)] for z in (k, n))
+        powers = f.power(x, k), f.power(y, f.sub(n, k))
+        terms.append(f.mul(weight, *below, f.call("binomial", n, k), *powers))
+        whole = f.power(f.add(x, y), f.sub(n, f.number(j)))
+        closed.append(f.mul(weight, *above, f.power(x, f.number(j)), whole))
+    inside = over_range(scope, index, first, last)
+    within, outside = (Normaliser(s, {named("n#"): last}) for s in (inside, scope))
+    (bound_name,) = bound_index.names
+    gap = substituted(term, bound_name, variable(index), inside)[0] - within.value(f.add(*terms))
+    value = outside.value(f.add(*closed))
+    return [
+        *conditions,
+        premise("range", scope, last, ">="),
+        *defined([*within.conditions, *outside.conditions], goal),
+        premise("term", inside, gap, "=="),
+        _concluding(goal, atom, "==", value),
+    ]

@@ -1,0 +1,190 @@
+"""Tactics that rearrange: factors, increasing functions, known facts and decision procedures."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+from dpverify.core.algebra import polynomial as poly
+from dpverify.core.algebra.calculus import grouped
+from dpverify.core.algebra.polynomial import ONE, UNIT
+from dpverify.core.algebra.scope import Goal
+from dpverify.core.algebra.signs import evident, signs
+from dpverify.core.algebra.value import UNITY, Value, constant, nested, of_atom, of_term, total
+from dpverify.core.rules import premises
+from dpverify.core.rules.analysis import as_exponential
+from dpverify.core.rules.step import Rejected
+from dpverify.symbolic.provers.moves import Move, dividing, is_inequality, splitting, text
+from dpverify.symbolic.provers.samples import points, seen, side_of
+
+_QUICK_DEGREE = 400
+
+
+def decided(goal: Goal, *, quick: bool = False) -> dict[str, Any] | None:
+    """A proof by a decision procedure for one unknown, if one applies and agrees."""
+    value, rules = goal.sign.value, []
+    atoms = value.atoms
+    if is_inequality(goal) and any(x.kind == "exp" for x in atoms) and as_exponential(value):
+        rules.append("derivatives")
+    if len(atoms) == 1 and not (quick and poly.Ring(*poly.cleared(*value)).degree > _QUICK_DEGREE):
+        rules.append("roots")
+    for rule in rules:
+        try:
+            left = premises(goal, {"rule": rule})
+        except Rejected:
+            continue
+        if all(evident(*x.goal.sign, x.goal.scope) for x in left):
+            return {"rule": rule, "from": [{"rule": "evident"} for _ in left]}
+    return None
+
+
+def factors_of(value: Value) -> list[tuple[Value, int]]:
+    """Factors and their powers, which leave only a rational number."""
+    found = []
+    for p, side in ((value.top, 1), (value.bottom, -1)):
+        _, m, parts = poly.factors(p)
+        found += [(Value(part, ONE), side * k) for part, k in parts]
+        for atom, e in m.powers.items():
+            whole = e.denominator == 1 and atom.kind != "exp"
+            found.append((of_atom(atom), int(e)) if whole else (of_atom(atom, e), 1))
+    return found
+
+
+def one_sign(goal: Goal) -> Iterator[Move]:
+    """A value that is never zero is positive or negative."""
+    if goal.sign.relation == "!=" and (side := side_of(goal.sign.value, goal.scope)):
+        yield Move([{"rule": "signs", "relations": [">" if side > 0 else "<"]}])
+
+
+def both_signs(goal: Goal) -> Iterator[Move]:
+    if goal.sign.relation == "==":
+        yield Move([{"rule": "signs", "relations": [">=", "<="]}])
+
+
+def factor(goal: Goal) -> Iterator[Move]:
+    """Take out the factors whose sign is evident, or else one whose sign seems fixed."""
+    (value, relation), scope = goal.sign, goal.scope
+    if not value:
+        return
+    plain, others = UNITY, []
+    for part, k in factors_of(value):
+        possible = signs(part, scope) - ({0} if k < 0 else set())
+        if possible in ({1}, {-1}) and (k > 0 or evident(part, "!=", scope)):
+            plain *= (part * constant(max(possible))) ** k
+        else:
+            others.append((part, k))
+    if plain != UNITY:
+        yield Move(dividing(goal, plain))
+    elif len(others) > 1 or any(k != 1 for _, k in others):
+        others.sort(key=lambda item: len(item[0].top))
+        if relation in ("==", "!="):
+            for part, k in others if relation == "==" else others[:1]:
+                if relation == "!=" or not seen(part, scope) - {0}:
+                    pair = [relation, "!="] if len(others) == 1 or relation == "!=" else None
+                    rest = value / part**k
+                    step = {"rule": "product", "factor": text(part**k)}
+                    yield Move([{**step, "relations": pair or ["==", ">=" if side_of(rest, scope) > 0 else "<="]}])
+            return
+        part, k = others[0]
+        side = side_of(part, scope) if k % 2 else 1
+        if not side:
+            yield Move([splitting(part, ">", "==", "<") if k > 0 else splitting(part)], 0.5)
+        else:
+            first = ">" if relation == ">" or k < 0 else ">="
+            taken = (part * constant(side)) ** (k if len(others) > 1 else 1 if k > 0 else -1)
+            yield Move([{"rule": "product", "factor": text(taken), "relations": [first, relation]}])
+
+
+def _comparing(left: Value, through: str | int) -> dict[str, Any]:
+    return {"rule": "compare", "left": text(left), "through": through}
+
+
+def logarithms(goal: Goal) -> Iterator[Move]:
+    """Take logs where that brings exponents down."""
+    value, scope = goal.sign.value, goal.scope
+    groups = grouped(value.top, lambda atom: atom.kind == "exp" and bool(atom.names))
+    if len(value.bottom) > 1 or not 2 <= len(groups) <= 4:
+        return
+    for m, c in groups.items():
+        part = of_term(m) * c / Value(value.bottom, ONE)
+        side = side_of(part, scope)
+        if side and side_of(part - value, scope) == side and (m is not UNIT or len(groups) == 2):
+            yield Move([_comparing(part if side > 0 else value - part, "log")], (len(groups) > 2) / 2)
+            if len(groups) == 2:
+                return
+
+
+def exponentials(goal: Goal) -> Iterator[Move]:
+    """Exponentiate, where the logs have one coefficient up to rational multiples."""
+    value = goal.sign.value
+    groups = grouped(value.top, lambda atom: atom.is_call("log"))
+    logs = {m: c for m, c in groups.items() if m is not UNIT}
+    if len(value.bottom) > 1 or not logs or any(of_term(m).atom is None for m in logs):
+        return
+    unit = next(iter(logs.values()))
+    ratios = [(c / unit).rational for c in logs.values()]
+    if all(q is not None and max(abs(q.numerator), q.denominator) < 40 for q in ratios):
+        divisor = unit * constant(side_of(unit, goal.scope)) / Value(value.bottom, ONE)
+        if divisor:
+            left = total(of_term(m) * c for m, c in logs.items()) / Value(value.bottom, ONE)
+            yield Move([*dividing(goal, divisor), _comparing(left / divisor, "exp")])
+
+
+def powers(goal: Goal) -> Iterator[Move]:
+    """Put the terms with a root on one side, and raise both sides to a power."""
+    value, scope = goal.sign.value, goal.scope
+    roots = [atom for atom in value.atoms if atom.kind == "root" and atom.names]
+    for root in roots[:4] if len(value.bottom) == 1 else ():
+        terms = frozenset(term for term in value.top if root in term[0].powers)
+        exponents = {m.powers[root] for m, _ in terms}
+        part = Value(terms, ONE) / Value(value.bottom, ONE)
+        if len(exponents) == 1 and (order := exponents.pop().denominator) <= 6:
+            side = side_of(part, scope)
+            if side and side_of(part - value, scope) == side:
+                yield Move([_comparing(part if side > 0 else value - part, order)])
+            elif side and is_inequality(goal):
+                yield Move([splitting(part - value, ">", "<=") if side > 0 else splitting(part - value, "<", ">=")], 1)
+            elif is_inequality(goal):
+                yield Move([splitting(part / of_atom(root, Fraction(1, order)))], 1)
+
+
+def use_fact(goal: Goal) -> Iterator[Move]:
+    """Subtract the multiple of a fact that removes a function, or a product, from the goal."""
+    (value, relation), scope = goal.sign, goal.scope
+    for fact, known in reversed(scope.facts) if relation != "!=" and len(value.bottom) == 1 else ():
+        if known == "!=" or (relation == "==" and known != "==") or not fact.names & value.names:
+            continue
+        if len(fact.atoms) == 1 and fact.atoms[0].kind == "var":
+            continue
+        multiples = []
+        for atom in reversed(fact.atoms):
+            mine, its = (grouped(x.top, {atom}.__contains__) for x in (value, fact))
+            shared = [m for m in its if m is not UNIT and m in mine]
+            if shared and atom.names:
+                multiples.append(mine[shared[0]] / its[shared[0]])
+        for multiple in list(dict.fromkeys(multiples))[:3]:
+            part = multiple * Value(fact.top, ONE) / Value(value.bottom, ONE)
+            if relation == "==":
+                pairs = [["==", "=="]]
+            else:
+                pairs = [[">=", relation], [">", ">="]][: 1 + (relation == ">" == known)]
+            for pair in pairs:
+                yield Move([{"rule": "sum", "part": text(part), "relations": pair}])
+
+
+def contradiction(goal: Goal) -> Iterator[Move]:
+    """Where no point meets the facts, show that one of them fails."""
+    if not points(goal.scope, frozenset()):
+        for k in reversed(range(len(goal.scope.facts))):
+            if points(goal.scope.without(goal.scope.facts[k]), frozenset()):
+                yield Move([{"rule": "absurd", "fact": k}])
+
+
+def solver(goal: Goal) -> Iterator[Move]:
+    """Hand a small problem without functions, other than roots, to z3."""
+    value = goal.sign.value
+    varying = [atom for atom in nested(value) if atom.names]
+    algebraic = all(atom.kind in ("var", "root") for atom in varying)
+    if algebraic and len(varying) <= 6 and math.prod(map(len, value)) <= 60:
+        yield Move([], 200)
+        yield Move([{"rule": "z3"}])

@@ -1,0 +1,54 @@
+"""Halves the box of the variables until interval arithmetic shows the sign on each part."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from dpverify.core.algebra import intervals
+from dpverify.core.algebra.intervals import Interval
+from dpverify.core.algebra.scope import Goal
+from dpverify.core.rules.enclosure import halves, holds_on, whole_box
+from dpverify.symbolic.provers.analytic import simplest
+from dpverify.symbolic.provers.moves import Move, is_inequality
+
+_MAX_BOXES = 600
+_MAX_HALVINGS = 16
+
+
+def bisect(goal: Goal) -> Iterator[Move]:
+    """Depth first, so a point where the sides touch is met early and ends the attempt."""
+    names = sorted(goal.sign.value.names)
+    if not is_inequality(goal) or not 0 < len(names) <= 3:
+        return
+    cuts: list[list[str] | None] = []
+    pending = [(whole_box(goal), 0)]
+    if len(names) > 1 and not all(end.is_finite() for x in pending[0][0].values() for end in x):
+        return
+    while pending:
+        yield Move([], 1 + len(goal.sign.value.top) // 8)
+        box, depth = pending.pop()
+        if holds_on(goal, box):
+            cuts.append(None)
+            continue
+        name = names[depth % len(names)]
+        point = _middle(box[name])
+        if point is None or depth >= _MAX_HALVINGS + 4 * len(names) - 4 or len(cuts) > _MAX_BOXES:
+            return
+        cuts.append([name, str(point)])
+        pending += [(half, depth + 1) for half in halves(box, name, point)]
+    yield Move([{"rule": "enclosure", "cuts": cuts}])
+
+
+def _middle(interval: Interval) -> Fraction | None:
+    low, high = intervals.outward(interval)
+    if low is not None and high is not None:
+        if low > 0 and high > 16 * low:
+            return simplest(2 * low, high / 4) if high < 256 * low else simplest(8 * low, high / 16)
+        middle = simplest((5 * low + 3 * high) / 8, (3 * low + 5 * high) / 8)
+        return middle if low < middle < high else None
+    if any(end.is_finite() and x is None for end, x in zip(interval, (low, high), strict=True)):
+        return None
+    if low is not None:
+        return simplest(low + max(1, abs(low)), low + 2 * max(1, abs(low))) if low < 256 else None
+    if high is not None:
+        return simplest(high - 2 * max(1, abs(high)), high - max(1, abs(high))) if high > -256 else None
+    return Fraction(0)

@@ -1,0 +1,91 @@
+"""Tactics that remove what is not smooth: equalities, Abs, Min, Max, floors and integers."""
+
+from collections.abc import Iterator
+
+from dpverify.core.algebra import intervals
+from dpverify.core.algebra.calculus import bounds, grouped
+from dpverify.core.algebra.polynomial import UNIT, Atom
+from dpverify.core.algebra.scope import Goal, Sign
+from dpverify.core.algebra.signs import evident
+from dpverify.core.algebra.value import UNITY, ZERO, Value, nested, of_atom, of_term, variable
+from dpverify.symbolic.provers.moves import Move, new_name, replacing, splitting, statement
+from dpverify.symbolic.provers.samples import seen
+
+
+def related(goal: Goal) -> list[Value]:
+    """The goal's value, and those of the facts that share variables with it, however remotely."""
+    names, facts = goal.sign.value.names, [fact.value for fact in goal.scope.facts]
+    for _ in facts:
+        names = names.union(*(fact.names for fact in facts if fact.names & names))
+    return [goal.sign.value, *(fact for fact in facts if fact.names & names)]
+
+
+def _calls(goal: Goal, *functions: str) -> list[Atom]:
+    return [x for value in related(goal) for x in nested(value) if x.is_call(*functions)]
+
+
+def equalities(goal: Goal) -> Iterator[Move]:
+    """Replace a variable, or else a function, that the facts pin down."""
+    scope = goal.scope
+    names = sorted(frozenset().union(*(value.names for value in related(goal))))
+    pinned = []
+    for name in names:
+        ends = [bound for bound in bounds(name, scope) if not bound.strict]
+        pinned += [(name, x.end) for x in ends if x.side > 0 and x._replace(side=-1) in ends]
+    pinned.sort(key=lambda item: (item[0] in scope.integers, item[0] not in goal.sign.value.names))
+    for name, end in pinned:
+        yield Move([replacing(variable(name), end)], final=True)
+    inside = nested(goal.sign.value)
+    for fact, relation in scope.facts:
+        for atom in reversed(fact.atoms) if relation == "==" else ():
+            groups = grouped(fact.top, {atom}.__contains__)
+            rest = groups.pop(UNIT, ZERO)
+            if atom in inside and atom.names and [of_term(m).atom for m in groups] == [atom]:
+                by = -rest / next(iter(groups.values()))
+                if atom not in nested(by):
+                    yield Move([replacing(of_atom(atom), by)])
+
+
+def branches(goal: Goal) -> Iterator[Move]:
+    """Split where the innermost Abs, Min, Max or power changes its form."""
+    for atom in _calls(goal, "Abs", "Min", "Max", "pow", "binomial"):
+        first = atom.args[0]
+        if atom.name == "pow":
+            value = first or atom.args[1]
+            if seen(value, goal.scope) == {1}:
+                yield Move([{"rule": "have", "fact": statement(Sign(value, ">"))}])
+            if not evident(-value, ">=", goal.scope):
+                yield Move([splitting(value, ">", "==", "<")], 0.25)
+                return
+        elif atom.name == "binomial":
+            for value in (atom.args[1], first - atom.args[1]):
+                if not evident(value, ">=", goal.scope) and not evident(-value, ">", goal.scope):
+                    yield Move([splitting(value, ">=", "<")], 0.5)
+                    return
+        else:
+            value = first if atom.name == "Abs" else first - atom.args[1]
+            if not evident(value, ">=", goal.scope) and not evident(-value, ">=", goal.scope):
+                yield Move([splitting(value)], final=atom in nested(goal.sign.value))
+                return
+
+
+def floors(goal: Goal) -> Iterator[Move]:
+    """Name a floor or a ceiling: it is an integer within one of its argument."""
+    for atom in _calls(goal, "floor", "ceiling")[:1]:
+        name = new_name(goal, "m")
+        gap = (atom.args[0] - variable(name)) if atom.name == "floor" else (variable(name) - atom.args[0])
+        having = [Sign(gap, ">="), Sign(UNITY - gap, ">")]
+        yield Move([replacing(of_atom(atom), variable(name), {name: of_atom(atom)}, having)])
+
+
+def first_integer(goal: Goal) -> Iterator[Move]:
+    """Take the least value of an integer variable apart from the others."""
+    for name in sorted(goal.sign.value.names & goal.scope.integers):
+        n = variable(name)
+        ends = [x.end for x in bounds(name, goal.scope) if x.side > 0 and goal.scope.is_integer(x.end)]
+        ends = [x for x in ends if not evident(n - x, ">", goal.scope)]
+        high = intervals.in_scope(n, goal.scope)[1]
+        for end in ends[-1:]:
+            yield Move([splitting(n - end, "<=", ">")], -0.75 * bool(high < 40))
+        if not ends:
+            yield Move([splitting(n, "<=", ">")], 0.5)

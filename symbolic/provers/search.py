@@ -1,0 +1,153 @@
+"""The search: iterative deepening over the moves of the tactics, pruned by sample points.
+
+Its budget counts work and not time, so the same goal always gets the same answer.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from dpverify.core.algebra.scope import Goal
+from dpverify.core.algebra.signs import evident
+from dpverify.core.errors import Undecided
+from dpverify.core.rules import premises
+from dpverify.core.rules.step import Rejected, Step
+from dpverify.symbolic.provers.algebraic import decided
+from dpverify.symbolic.provers.moves import Move, Tactic, size
+from dpverify.symbolic.provers.samples import plausible
+
+Proof = dict[str, Any]
+
+_MAX_ALLOWANCE = 14
+_MAX_TERMS = 400
+_MAX_DEPTH = 40
+
+
+class _Exhausted(Exception):
+    pass
+
+
+class _Option(NamedTuple):
+    """A move that applies, with the goals that each of its steps leaves."""
+
+    steps: list[tuple[Step, list[Goal]]]
+    open: list[Goal]
+    cost: float
+    final: bool
+
+
+@dataclass
+class _Node:
+    proof: Proof | None = None
+    options: list[_Option] = field(default_factory=list)
+    #: How many tactics have been asked, and the largest allowance that did not suffice.
+    asked: int = 0
+    failed: float = -1
+    active: bool = False
+
+
+class Search:
+    def __init__(self, tactics: Sequence[tuple[float, Tactic]], work: int) -> None:
+        """Each tactic comes with the least that its moves cost. The cheapest are first."""
+        self._tactics, self._work = tactics, work
+        self._nodes: dict[Any, _Node] = {}
+
+    def run(self, goal: Goal) -> Proof | None:
+        try:
+            for allowance in range(1, _MAX_ALLOWANCE):
+                if proof := self._solve(goal, allowance, 0):
+                    return proof
+        except _Exhausted:
+            pass
+        return None
+
+    def _spend(self, amount: int) -> None:
+        self._work -= amount
+        if self._work < 0:
+            raise _Exhausted
+
+    def _node(self, goal: Goal) -> _Node:
+        key = goal.sign, goal.scope.facts, goal.scope.integers
+        if key not in self._nodes:
+            node = self._nodes[key] = _Node()
+            terms = len(goal.sign.value.top) + len(goal.sign.value.bottom)
+            self._spend(2 + terms // 2)
+            if evident(*goal.sign, goal.scope):
+                node.proof = {"rule": "evident"}
+            elif not plausible(goal):
+                node.failed = _MAX_ALLOWANCE
+            else:
+                node.proof = decided(goal)
+                node.failed = _MAX_ALLOWANCE if terms > _MAX_TERMS else -1
+        return self._nodes[key]
+
+    def _solve(self, goal: Goal, allowance: float, depth: int) -> Proof | None:
+        node = self._node(goal)
+        if node.proof or node.active or allowance <= node.failed or depth > _MAX_DEPTH:
+            return node.proof
+        node.active, tried = True, 0
+        try:
+            while not node.proof:
+                if tried == len(node.options) and not self._ask(goal, node, allowance):
+                    break
+                for option in node.options[tried:]:
+                    left = allowance - option.cost
+                    if left >= 0 and all(self._solve(x, left, depth + 1) for x in option.open):
+                        node.proof = self._assembled(option)
+                        break
+                tried = len(node.options)
+        finally:
+            node.active = False
+        node.failed = allowance
+        return node.proof
+
+    def _ask(self, goal: Goal, node: _Node, allowance: float) -> bool:
+        """Add the options of the next tactic, if there is one within the allowance."""
+        if node.asked == len(self._tactics) or self._tactics[node.asked][0] > allowance:
+            return False
+        least, tactic = self._tactics[node.asked]
+        node.asked += 1
+        options = []
+        try:
+            for move in tactic(goal):
+                if option := self._option(goal, move):
+                    if option.final or not option.open:
+                        options, node.asked = [option], len(self._tactics)
+                        break
+                    options.append(option)
+        except (Undecided, ZeroDivisionError):
+            pass
+        before = size(goal.sign.value)
+
+        def growth(option: _Option) -> float:
+            after = sum(size(x.sign.value) for x in option.open)
+            return 0 if option.final or not least else min(3, max(-0.75, after / before - 1))
+
+        options.sort(key=lambda option: option.cost + growth(option))
+        for rank, option in enumerate(options):
+            cost = least + option.cost + growth(option) + min(rank, 4) / 2
+            node.options.append(option._replace(cost=cost if option.open else 0))
+        return True
+
+    def _option(self, goal: Goal, move: Move) -> _Option | None:
+        self._spend(2 + len(goal.sign.value.top) // 2 if move.steps else int(move.cost))
+        steps, left = [], [goal]
+        try:
+            for step in move.steps:
+                goals = [premise.goal for premise in premises(left.pop(), step)]
+                steps.append((step, goals))
+                left += goals
+            if not steps or any(self._node(x).failed >= _MAX_ALLOWANCE for x in left):
+                return None
+        except (Rejected, Undecided, ZeroDivisionError):
+            return None
+        unproved = [x for x in left if not self._node(x).proof]
+        return _Option(steps, sorted(unproved, key=lambda x: size(x.sign.value)), move.cost, move.final)
+
+    def _assembled(self, option: _Option) -> Proof:
+        below: list[Proof | None] = []
+        for step, goals in reversed(option.steps):
+            own = [self._node(x).proof for x in goals[: len(goals) - len(below)]]
+            proof = {**step, "from": [*own, *below]} if goals else step
+            below = [proof]
+        return proof

@@ -1,0 +1,157 @@
+"""Tactics for sums and factorials: closed forms, comparison with an integral, and induction."""
+
+import math
+from collections.abc import Iterator
+
+from dpverify.core.algebra import discrete, functions
+from dpverify.core.algebra.calculus import bounds, by_dependence, derivative, grouped
+from dpverify.core.algebra.normal import Normaliser, named, over_range, substituted
+from dpverify.core.algebra.polynomial import UNIT, Atom
+from dpverify.core.algebra.scope import Goal, Scope
+from dpverify.core.algebra.signs import evident
+from dpverify.core.algebra.value import (
+    UNITY,
+    ZERO,
+    Value,
+    constant,
+    linear,
+    nested,
+    of_atom,
+    of_term,
+    total,
+    variable,
+)
+from dpverify.core.errors import Undecided
+from dpverify.symbolic.provers.moves import Move, new_name, replacing, splitting, text
+from dpverify.symbolic.provers.samples import seen, side_of
+
+
+def _opened(goal: Goal) -> Iterator[tuple[Atom, str, Value, Scope]]:
+    """Each sum, with a new index, its term in that index, and the scope in which that runs."""
+    name = new_name(goal, "j")
+    for atom in nested(goal.sign.value):
+        if atom.is_call("Sum"):
+            term, index, first, last = atom.args
+            inside = over_range(goal.scope, name, first, last)
+            yield atom, name, substituted(term, min(index.names), variable(name), inside)[0], inside
+
+
+def _degree(value: Value, name: str) -> int | None:
+    """The degree, if `value` is a polynomial in the variable."""
+    if any(name in x.names and x.kind != "var" for x in value.atoms) or name in Value(value.bottom, UNITY.top).names:
+        return None
+    exponents = [int(m.powers.get(named(name), 0)) for m in by_dependence(value.top, name)]
+    return max(exponents, default=0) if min(exponents, default=0) >= 0 else None
+
+
+def _antidifference(term: Value, name: str, scope: Scope) -> Value | Move | None:
+    """F with F(i) - F(i - 1) = term, for a polynomial times a geometric term.
+
+    If the ratio may be one, the move that splits on that.
+    """
+    i = variable(name)
+    (m, *others) = grouped(term.top, lambda x: name in x.names and x.kind != "var")
+    geometric = of_term(m)
+    ratio = substituted(geometric, name, i + UNITY, scope)[0] / geometric
+    rest, found = term / geometric, ZERO
+    if others or name in ratio.names or (degree := _degree(rest, name)) is None or degree > 12:
+        return None
+    if ratio != UNITY and not evident(ratio - UNITY, "!=", scope):
+        return Move([splitting(ratio - UNITY, "==", "!=")])
+    for k in range(degree, -1, -1):
+        guess = i ** (k + (ratio == UNITY))
+        step = guess - substituted(guess, name, i - UNITY, scope)[0] / ratio
+        weight = _coefficient(rest, name, k) / _coefficient(step, name, k)
+        found, rest = found + weight * guess, rest - weight * step
+    return found * geometric
+
+
+def _coefficient(value: Value, name: str, k: int) -> Value:
+    groups = {of_term(m): c for m, c in by_dependence(value.top, name).items()}
+    return groups.get(variable(name) ** k, ZERO) / Value(value.bottom, UNITY.top)
+
+
+def _telescoping(atom: Atom, name: str, partial: Value, relation: str, skip: int = 0) -> Move:
+    step = {"rule": "telescope", "sum": text(of_atom(atom)), "index": name}
+    return Move([{**step, "partial": text(partial), "relation": relation, "skip": skip}])
+
+
+def closed_forms(goal: Goal) -> Iterator[Move]:
+    for atom, name, term, inside in _opened(goal):
+        found = _antidifference(term, name, inside)
+        if found is not None:
+            yield found if isinstance(found, Move) else _telescoping(atom, name, found, "==")
+            return
+        yield from _binomial(atom, name, term, inside)
+
+
+def _binomial(atom: Atom, name: str, term: Value, scope: Scope) -> Iterator[Move]:
+    """Match the term to a polynomial times binomial(n, k)*x**k*y**(n - k)."""
+    k, n = variable(name), atom.args[3]
+    if atom.args[2] or not any(x.is_call("factorial") for x in term.atoms):
+        return
+    rest = term / discrete.binomial(n, k, scope)
+    powers = [x for x in rest.atoms if x.is_call("pow")]
+    x = math.prod((p.args[0] for p in powers if p.args[1] == k), start=UNITY)
+    y = math.prod((p.args[0] for p in powers if p.args[1] == n - k), start=UNITY)
+    rest /= math.prod(map(of_atom, powers), start=UNITY)
+    geometric = of_term(next(iter(grouped(rest.top, lambda a: name in a.names and a.kind == "exp"))))
+    x *= substituted(geometric, name, UNITY, scope)[0]
+    rest /= geometric
+    if (degree := _degree(rest, name)) is not None:
+        weights = []
+        for j in range(degree, -1, -1):
+            weights.append(_coefficient(rest, name, j))
+            rest -= weights[-1] * discrete.falling(k, j)
+        step = {"rule": "binomial", "sum": text(of_atom(atom)), "index": name}
+        yield Move([{**step, "x": text(x), "y": text(y), "weights": [text(w) for w in weights[::-1]]}])
+
+
+def _antiderivative(term: Value, name: str, scope: Scope) -> Value | None:
+    """For a power of a linear function, a log or an exponential, by trying each of the forms."""
+    i = variable(name)
+    lines = [i, *(x.args[0] for x in term.atoms if x.args), Value(term.bottom, UNITY.top)]
+    guesses = [term]
+    for line in (x for x in lines if linear(x, name)):
+        guesses += [term * line, functions.log(line, scope), term * line - line]
+    ratios = ((guess, derivative(guess, name) / term) for guess in guesses if name in guess.names)
+    return next((guess / ratio for guess, ratio in ratios if name not in ratio.names), None)
+
+
+def integrals(goal: Goal) -> Iterator[Move]:
+    """Bound a monotone term by its integral over the unit step before it, or after it."""
+    for atom, name, term, inside in _opened(goal):
+        weight = grouped(goal.sign.value.top, {atom}.__contains__).get(next(iter(of_atom(atom).top))[0])
+        side = side_of(weight / Value(goal.sign.value.bottom, UNITY.top), goal.scope) if weight else 0
+        integral = _antiderivative(term, name, inside) if side else None
+        if integral is not None:
+            later = substituted(integral, name, variable(name) + UNITY, inside)[0]
+            for partial, skip in ((integral, 0), (integral, 1), (later, 0)):
+                yield _telescoping(atom, name, partial, ">=" if side > 0 else "<=", skip)
+
+
+def _counters(goal: Goal) -> list[str]:
+    value = goal.sign.value
+    inside = [x for x in nested(value) if x.is_call("Sum", "factorial", "pow", "binomial")]
+    counted = [x.args[3] if x.name == "Sum" else x.args[x.name == "pow"] for x in inside]
+    return sorted(frozenset().union(*(x.names for x in counted)) & goal.scope.integers)
+
+
+def induction(goal: Goal) -> Iterator[Move]:
+    """Induction on a variable that a sum or a factorial counts up to."""
+    if any(x in nested(goal.sign.value) for fact in goal.scope.facts for x in nested(fact.value) if x.is_call("Sum", "factorial", "pow")):
+        return
+    for name in _counters(goal):
+        for bound in bounds(name, goal.scope):
+            if bound.side > 0 and goal.scope.is_integer(bound.end):
+                yield Move([{"rule": "induction", "variable": name, "start": text(bound.end)}])
+
+
+def recount(goal: Goal) -> Iterator[Move]:
+    """Name the last index of a sum that stops short of a variable, so that it can be peeled."""
+    for atom in nested(goal.sign.value):
+        if atom.is_call("Sum") and (last := atom.args[3]).offset < 0:
+            old, name = (last - constant(last.offset)), new_name(goal, "m")
+            if old.atom is not None and old.atom.kind == "var":
+                yield Move([replacing(old, variable(name) - constant(last.offset), {name: last})])
+                return
