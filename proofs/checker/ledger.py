@@ -40,7 +40,7 @@ class Ledger:
         """Require `goal`: it is evident, or `proofs` holds a proof under its text."""
         if evident(*goal.sign, goal.scope):
             return
-        key = f"{goal.sign.formula}{tag}"
+        key = proof_key(goal, tag)
         if key not in proofs and self._prover and (proof := self._prover(goal, origin)):
             proofs[key] = proof
         if key in proofs:
@@ -65,6 +65,10 @@ class Ledger:
             more = f" and {len(self._unproved) - 1:,} more" * (len(self._unproved) > 1)
             raise Rejected(f"it lacks {self._unproved[0]}{more}")
         return replace(checked, rests_on=tuple(sorted(self._rests_on)))
+
+
+def proof_key(goal: Goal, tag: str = "") -> str:
+    return f"{goal.sign.formula}{tag}"
 
 
 def relations(texts: Sequence[str]) -> list[Formula]:

@@ -17,7 +17,9 @@ def check_goal(goal: Goal, proof: dict[str, Any]) -> frozenset[str]:
         goal, proof = pending.pop()
         needed, given = premises(goal, proof), proof.get("from", [])
         if len(needed) != len(given):
-            raise Rejected(f"a step by {proof['rule']!r} needs {len(needed)} proofs, and has {len(given)}")
+            raise Rejected(
+                f"a step by {proof['rule']!r} needs {len(needed)} proofs, and has {len(given)}"
+            )
         pending += zip((premise.goal for premise in needed), given, strict=True)
         if proof["rule"] == "z3":
             trusted.add("z3")

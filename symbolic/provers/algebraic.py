@@ -83,7 +83,15 @@ def factor(goal: Goal) -> Iterator[Move]:
                     pair = [relation, "!="] if len(others) == 1 or relation == "!=" else None
                     rest = value / part**k
                     step = {"rule": "product", "factor": text(part**k)}
-                    yield Move([{**step, "relations": pair or ["==", ">=" if side_of(rest, scope) > 0 else "<="]}])
+                    yield Move(
+                        [
+                            {
+                                **step,
+                                "relations": pair
+                                or ["==", ">=" if side_of(rest, scope) > 0 else "<="],
+                            }
+                        ]
+                    )
             return
         part, k = others[0]
         side = side_of(part, scope) if k % 2 else 1
@@ -109,7 +117,9 @@ def logarithms(goal: Goal) -> Iterator[Move]:
         part = of_term(m) * c / Value(value.bottom, ONE)
         side = side_of(part, scope)
         if side and side_of(part - value, scope) == side and (m is not UNIT or len(groups) == 2):
-            yield Move([_comparing(part if side > 0 else value - part, "log")], (len(groups) > 2) / 2)
+            yield Move(
+                [_comparing(part if side > 0 else value - part, "log")], (len(groups) > 2) / 2
+            )
             if len(groups) == 2:
                 return
 
@@ -143,7 +153,14 @@ def powers(goal: Goal) -> Iterator[Move]:
             if side and side_of(part - value, scope) == side:
                 yield Move([_comparing(part if side > 0 else value - part, order)])
             elif side and is_inequality(goal):
-                yield Move([splitting(part - value, ">", "<=") if side > 0 else splitting(part - value, "<", ">=")], 1)
+                yield Move(
+                    [
+                        splitting(part - value, ">", "<=")
+                        if side > 0
+                        else splitting(part - value, "<", ">=")
+                    ],
+                    1,
+                )
             elif is_inequality(goal):
                 yield Move([splitting(part / of_atom(root, Fraction(1, order)))], 1)
 

@@ -71,7 +71,9 @@ def _ends(goal: Goal, value: Value, name: str, side: int) -> list[Step]:
     nearest = [
         end
         for end in dict.fromkeys(known)
-        if not any(end != other and evident((other - end) * constant(side), ">=", scope) for other in known)
+        if not any(
+            end != other and evident((other - end) * constant(side), ">=", scope) for other in known
+        )
     ]
     outer = [end for end in [*known, ZERO] if end not in nearest and not end.names]
     ends: list[Step] = []
@@ -79,7 +81,9 @@ def _ends(goal: Goal, value: Value, name: str, side: int) -> list[Step]:
         gap = (x - end) * constant(side)
         if end in known or evident(gap, ">=", scope):
             strict = evident(gap, ">", scope) or (end, side, True) in bounds(name, scope)
-            ends.append({"at": text(end), "open": strict, "limit": _at(value, name, end, goal) is None})
+            ends.append(
+                {"at": text(end), "open": strict, "limit": _at(value, name, end, goal) is None}
+            )
     return ends if known else [*ends, {"at": None}]
 
 
@@ -123,7 +127,11 @@ def turning_points(goal: Goal) -> Iterator[Move]:
         others = [variable(other) for other in sorted(value.names - {name})]
         guesses = [*map(constant, (0, 1, Fraction(1, 2), -1, 2)), *others, *(-y for y in others)]
         inside = [a for a in guesses if {-1, 1} <= seen(x - a, scope)]
-        found = [a for a in inside if _at(value, name, a, goal) == ZERO or _at(slope, name, a, goal) == ZERO]
+        found = [
+            a
+            for a in inside
+            if _at(value, name, a, goal) == ZERO or _at(slope, name, a, goal) == ZERO
+        ]
         divisors = _divisors(goal, name)
         slopes = [derivative(value / divisor, name) for divisor in divisors[:2]]
         for part, _ in (item for v in [*slopes, *divisors] if v for item in factors_of(v)):

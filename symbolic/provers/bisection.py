@@ -50,5 +50,9 @@ def _middle(interval: Interval) -> Fraction | None:
     if low is not None:
         return simplest(low + max(1, abs(low)), low + 2 * max(1, abs(low))) if low < 256 else None
     if high is not None:
-        return simplest(high - 2 * max(1, abs(high)), high - max(1, abs(high))) if high > -256 else None
+        return (
+            simplest(high - 2 * max(1, abs(high)), high - max(1, abs(high)))
+            if high > -256
+            else None
+        )
     return Fraction(0)

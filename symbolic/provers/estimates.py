@@ -70,7 +70,9 @@ def estimate(goal: Goal) -> Iterator[Move]:
             claim = f"{function}(u) {'>=' if side > 0 else '<='} {bound}"
             lemma = {"rule": "lemma", "claim": claim, "given": given, "at": {"u": text(argument)}}
             if plausible(Goal(scope, goal.sign._replace(value=value - part))):
-                yield Move([lemma, {"rule": "sum", "part": text(part), "relations": [">=", relation]}])
+                yield Move(
+                    [lemma, {"rule": "sum", "part": text(part), "relations": [">=", relation]}]
+                )
 
 
 def drop_terms(goal: Goal) -> Iterator[Move]:

@@ -73,7 +73,11 @@ def floors(goal: Goal) -> Iterator[Move]:
     """Name a floor or a ceiling: it is an integer within one of its argument."""
     for atom in _calls(goal, "floor", "ceiling")[:1]:
         name = new_name(goal, "m")
-        gap = (atom.args[0] - variable(name)) if atom.name == "floor" else (variable(name) - atom.args[0])
+        gap = (
+            (atom.args[0] - variable(name))
+            if atom.name == "floor"
+            else (variable(name) - atom.args[0])
+        )
         having = [Sign(gap, ">="), Sign(UNITY - gap, ">")]
         yield Move([replacing(of_atom(atom), variable(name), {name: of_atom(atom)}, having)])
 
@@ -82,7 +86,9 @@ def first_integer(goal: Goal) -> Iterator[Move]:
     """Take the least value of an integer variable apart from the others."""
     for name in sorted(goal.sign.value.names & goal.scope.integers):
         n = variable(name)
-        ends = [x.end for x in bounds(name, goal.scope) if x.side > 0 and goal.scope.is_integer(x.end)]
+        ends = [
+            x.end for x in bounds(name, goal.scope) if x.side > 0 and goal.scope.is_integer(x.end)
+        ]
         ends = [x for x in ends if not evident(n - x, ">", goal.scope)]
         high = intervals.in_scope(n, goal.scope)[1]
         for end in ends[-1:]:

@@ -15,7 +15,10 @@ from dpverify.symbolic.provers.moves import Move, is_inequality, new_name, repla
 def arguments(value: Value) -> list[Value]:
     """What stands inside the functions. The exponentials of one term count as one."""
     found = []
-    for part in (value, *(arg for atom in nested(value) for arg in atom.args[:1] if atom.name != "Sum")):
+    for part in (
+        value,
+        *(arg for atom in nested(value) for arg in atom.args[:1] if atom.name != "Sum"),
+    ):
         for m, _ in (term for p in part for term in poly.terms(p)):
             powers = [(x, e) for x, e in m.powers.items() if x.names and x.name != "Sum"]
             found.append(total(x.args[0] * constant(e) for x, e in powers if x.kind == "exp"))
@@ -27,7 +30,11 @@ def _entanglement(value: Value) -> float:
     """How many variables stand inside functions, and how involved the arguments are."""
     inner = [atom.args[0] for atom in nested(value) if atom.names and atom.args]
     inside = frozenset().union(*(x.names for x in inner))
-    return 2 * len(inside) + len(value.names) + sum(len(x.names) - (x.atom is not None) / 2 for x in inner)
+    return (
+        2 * len(inside)
+        + len(value.names)
+        + sum(len(x.names) - (x.atom is not None) / 2 for x in inner)
+    )
 
 
 def rename(goal: Goal) -> Iterator[Move]:

@@ -113,14 +113,18 @@ def _sampled(scope: Scope, names: frozenset[str]) -> list[Point]:
                 at = [(end.side, earlier.of(end.end)) for end in ends]
                 place = (k * stride + (seed >> 8) + 11 * attempt) % _COUNT
                 value = _placed(at, place, name in scope.integers)
-                if value is not None and _meets(point := earlier.with_value(name, value), scope, name):
+                if value is not None and _meets(
+                    point := earlier.with_value(name, value), scope, name
+                ):
                     found.append(point)
                     break
     return found
 
 
 def _placed(ends: list[tuple[int, Any]], place: int, whole: bool) -> Any:
-    if not all(end.is_finite() and abs(end) < 2**200 and not 0 < abs(end) < 2**-200 for _, end in ends):
+    if not all(
+        end.is_finite() and abs(end) < 2**200 and not 0 < abs(end) < 2**-200 for _, end in ends
+    ):
         return None
     low = max((end.mid() for side, end in ends if side > 0), default=None)
     high = min((end.mid() for side, end in ends if side < 0), default=None)
@@ -132,7 +136,9 @@ def _placed(ends: list[tuple[int, Any]], place: int, whole: bool) -> Any:
         value = arb(_REACHES[place] * (-1) ** place)
     if whole:
         value = (value + 0.5).floor()
-        value += 1 if low is not None and value < low else -1 if high is not None and value > high else 0
+        value += (
+            1 if low is not None and value < low else -1 if high is not None and value > high else 0
+        )
     mantissa, exponent = value.mid().man_exp()
     return fmpq(mantissa) * fmpq(2) ** int(exponent)
 

@@ -142,7 +142,9 @@ class Search:
         except (Rejected, Undecided, ZeroDivisionError):
             return None
         unproved = [x for x in left if not self._node(x).proof]
-        return _Option(steps, sorted(unproved, key=lambda x: size(x.sign.value)), move.cost, move.final)
+        return _Option(
+            steps, sorted(unproved, key=lambda x: size(x.sign.value)), move.cost, move.final
+        )
 
     def _assembled(self, option: _Option) -> Proof:
         below: list[Proof | None] = []

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from dpverify.core.algebra import discrete, functions
 from dpverify.core.algebra.calculus import bounds, by_dependence, derivative, grouped
-from dpverify.core.algebra.normal import Normaliser, named, over_range, substituted
-from dpverify.core.algebra.polynomial import UNIT, Atom
+from dpverify.core.algebra.normal import named, over_range, substituted
+from dpverify.core.algebra.polynomial import Atom
 from dpverify.core.algebra.scope import Goal, Scope
 from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import (
@@ -18,12 +18,10 @@ from dpverify.core.algebra.value import (
     nested,
     of_atom,
     of_term,
-    total,
     variable,
 )
-from dpverify.core.errors import Undecided
 from dpverify.symbolic.provers.moves import Move, new_name, replacing, splitting, text
-from dpverify.symbolic.provers.samples import seen, side_of
+from dpverify.symbolic.provers.samples import side_of
 
 
 def _opened(goal: Goal) -> Iterator[tuple[Atom, str, Value, Scope]]:
@@ -38,7 +36,10 @@ def _opened(goal: Goal) -> Iterator[tuple[Atom, str, Value, Scope]]:
 
 def _degree(value: Value, name: str) -> int | None:
     """The degree, if `value` is a polynomial in the variable."""
-    if any(name in x.names and x.kind != "var" for x in value.atoms) or name in Value(value.bottom, UNITY.top).names:
+    if (
+        any(name in x.names and x.kind != "var" for x in value.atoms)
+        or name in Value(value.bottom, UNITY.top).names
+    ):
         return None
     exponents = [int(m.powers.get(named(name), 0)) for m in by_dependence(value.top, name)]
     return max(exponents, default=0) if min(exponents, default=0) >= 0 else None
@@ -95,7 +96,9 @@ def _binomial(atom: Atom, name: str, term: Value, scope: Scope) -> Iterator[Move
     x = math.prod((p.args[0] for p in powers if p.args[1] == k), start=UNITY)
     y = math.prod((p.args[0] for p in powers if p.args[1] == n - k), start=UNITY)
     rest /= math.prod(map(of_atom, powers), start=UNITY)
-    geometric = of_term(next(iter(grouped(rest.top, lambda a: name in a.names and a.kind == "exp"))))
+    geometric = of_term(
+        next(iter(grouped(rest.top, lambda a: name in a.names and a.kind == "exp")))
+    )
     x *= substituted(geometric, name, UNITY, scope)[0]
     rest /= geometric
     if (degree := _degree(rest, name)) is not None:
@@ -104,7 +107,9 @@ def _binomial(atom: Atom, name: str, term: Value, scope: Scope) -> Iterator[Move
             weights.append(_coefficient(rest, name, j))
             rest -= weights[-1] * discrete.falling(k, j)
         step = {"rule": "binomial", "sum": text(of_atom(atom)), "index": name}
-        yield Move([{**step, "x": text(x), "y": text(y), "weights": [text(w) for w in weights[::-1]]}])
+        yield Move(
+            [{**step, "x": text(x), "y": text(y), "weights": [text(w) for w in weights[::-1]]}]
+        )
 
 
 def _antiderivative(term: Value, name: str, scope: Scope) -> Value | None:
@@ -121,8 +126,12 @@ def _antiderivative(term: Value, name: str, scope: Scope) -> Value | None:
 def integrals(goal: Goal) -> Iterator[Move]:
     """Bound a monotone term by its integral over the unit step before it, or after it."""
     for atom, name, term, inside in _opened(goal):
-        weight = grouped(goal.sign.value.top, {atom}.__contains__).get(next(iter(of_atom(atom).top))[0])
-        side = side_of(weight / Value(goal.sign.value.bottom, UNITY.top), goal.scope) if weight else 0
+        weight = grouped(goal.sign.value.top, {atom}.__contains__).get(
+            next(iter(of_atom(atom).top))[0]
+        )
+        side = (
+            side_of(weight / Value(goal.sign.value.bottom, UNITY.top), goal.scope) if weight else 0
+        )
         integral = _antiderivative(term, name, inside) if side else None
         if integral is not None:
             later = substituted(integral, name, variable(name) + UNITY, inside)[0]
@@ -139,7 +148,12 @@ def _counters(goal: Goal) -> list[str]:
 
 def induction(goal: Goal) -> Iterator[Move]:
     """Induction on a variable that a sum or a factorial counts up to."""
-    if any(x in nested(goal.sign.value) for fact in goal.scope.facts for x in nested(fact.value) if x.is_call("Sum", "factorial", "pow")):
+    if any(
+        x in nested(goal.sign.value)
+        for fact in goal.scope.facts
+        for x in nested(fact.value)
+        if x.is_call("Sum", "factorial", "pow")
+    ):
         return
     for name in _counters(goal):
         for bound in bounds(name, goal.scope):

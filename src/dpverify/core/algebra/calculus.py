@@ -14,12 +14,12 @@ from dpverify.core.algebra.scope import Goal, Scope, Sign, shared
 from dpverify.core.algebra.signs import evident, signs
 from dpverify.core.algebra.value import (
     UNITY,
+    ZERO,
     Value,
     constant,
-    ZERO,
-    of_term,
     nested,
     of_atom,
+    of_term,
     quotient,
     total,
     variable,
@@ -130,7 +130,12 @@ def _undone(m: Monomial, end: Value, scope: Scope) -> Value | None:
     if atom.is_call("log") and e == 1:
         return atom.args[0] - functions.exp(end)
     base = atom.args[0] if atom.kind == "root" else of_atom(atom)
-    if e > 0 and e != 1 and evident(end, ">=", scope) and evident(of_atom(atom, e) if e < 1 else base, ">=", scope):
+    if (
+        e > 0
+        and e != 1
+        and evident(end, ">=", scope)
+        and evident(of_atom(atom, e) if e < 1 else base, ">=", scope)
+    ):
         return base - functions.power(end, constant(1 / Fraction(e)), scope)
     return None
 

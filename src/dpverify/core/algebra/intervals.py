@@ -30,7 +30,11 @@ def around(low: Any, high: Any) -> Interval:
     """From the bottom of one ball to the top of another."""
     return (
         low if low.is_exact() and not low.is_nan() else low.lower() if low.is_finite() else ALL[0],
-        high if high.is_exact() and not high.is_nan() else high.upper() if high.is_finite() else ALL[1],
+        high
+        if high.is_exact() and not high.is_nan()
+        else high.upper()
+        if high.is_finite()
+        else ALL[1],
     )
 
 

@@ -97,7 +97,9 @@ class _Growth:
         if atom.kind == "root":
             return self._power(self.of(atom.args[0]), exponent)
         if atom.is_call("log", "erfc"):
-            return self._power((self._log if atom.name == "log" else self._erfc)(atom.args[0]), exponent)
+            return self._power(
+                (self._log if atom.name == "log" else self._erfc)(atom.args[0]), exponent
+            )
         raise _unknown()
 
     def _exp(self, u: Value) -> Leading:
@@ -110,7 +112,10 @@ class _Growth:
                 return Leading(UNITY if trend else functions.exp(c), found)
             k = order[0].rational if order.keys() == {0} else None
             if k is not None and c:
-                found, u = _combined(found, {k: c}), u - c * functions.power(t, constant(k), self.scope)
+                found, u = (
+                    _combined(found, {k: c}),
+                    u - c * functions.power(t, constant(k), self.scope),
+                )
             elif order == {-1: UNITY} and c:
                 found, u = _combined(found, {0: c}), u - c * functions.opaque("log", t)
             else:

@@ -98,7 +98,11 @@ class Normaliser:
             case "sinh" | "cosh" | "tanh":
                 up = functions.exp(x)
                 odd, even = up - UNITY / up, up + UNITY / up
-                return odd / even if function == "tanh" else (odd if function == "sinh" else even) / _TWO
+                return (
+                    odd / even
+                    if function == "tanh"
+                    else (odd if function == "sinh" else even) / _TWO
+                )
             case "erf":
                 return UNITY - functions.erfc(x, scope)
             case "erfc":
@@ -168,9 +172,7 @@ class Normaliser:
             return self.call(atom.name, *map(self.again, atom.args))
         return self._power(base, constant(exponent))
 
-    def _term(
-        self, index: Atom, read: Callable[["Normaliser"], Value]
-    ) -> Term:
+    def _term(self, index: Atom, read: Callable[["Normaliser"], Value]) -> Term:
         def term(scope: Scope, at: Value) -> tuple[Value, list[Goal]]:
             outer = {x: value for x, value in self._at.items() if index.name not in x.names}
             inner = Normaliser(scope, {**outer, index: at})
@@ -178,9 +180,7 @@ class Normaliser:
 
         return term
 
-    def _sum(
-        self, term: Term, first: Value, last: Value
-    ) -> Value:
+    def _sum(self, term: Term, first: Value, last: Value) -> Value:
         """Sums of known length are written out. Else the constant part of `last` comes off."""
         scope, count = self.scope, self._whole(last) - self._whole(first) + UNITY
 
@@ -223,7 +223,9 @@ def _by_linearity(term: Value, name: str, first: Value, last: Value, scope: Scop
     for m, c in poly.terms(term.top):
         whole = quotient(frozenset({(m, c)}), term.bottom)
         moving = poly.monomial({x: e for x, e in m.powers.items() if name in x.names})
-        inner = quotient(frozenset({(moving, 1)}), poly.split(term.bottom)[2] if varying else poly.ONE)
+        inner = quotient(
+            frozenset({(moving, 1)}), poly.split(term.bottom)[2] if varying else poly.ONE
+        )
         outer = whole / inner
         if name in outer.names or (not evident(count, ">", scope) and domain(outer, scope)):
             inner, outer = whole, UNITY

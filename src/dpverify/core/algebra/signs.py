@@ -81,7 +81,9 @@ def _by_rounding(p: Poly, scope: Scope) -> Signs:
             if atom not in nested(exact):
                 step = _of_number(c * side)
                 near = of_sum(signs(exact, scope), step | NULL)
-                return near & of_sum(signs(exact + constant(c * side), scope), _of_number(-c * side))
+                return near & of_sum(
+                    signs(exact + constant(c * side), scope), _of_number(-c * side)
+                )
     return ANY
 
 
@@ -103,7 +105,9 @@ def _of_monomial(m: Monomial, scope: Scope) -> Signs:
         found = POSITIVE
         for atom, exponent in m.powers.items():
             possible = _of_atom(atom, scope) - (NULL if exponent < 0 else frozenset())
-            found = of_product(found, frozenset(map(abs, possible)) if exponent % 2 == 0 else possible)
+            found = of_product(
+                found, frozenset(map(abs, possible)) if exponent % 2 == 0 else possible
+            )
         scope.memo[m] = found
     return found
 

@@ -118,8 +118,10 @@ def derivatives(goal: Goal, step: Step) -> list[Premise]:
     terms = as_exponential(value)
     if terms is None:
         raise Rejected("the goal is not a sum of powers times exponentials of one variable")
-    starts = list(_starts(terms))
-    require(min(starts) >= 0, "a derivative starts below zero")
+    starts = []
+    for start in _starts(terms):
+        require(start >= 0, "a derivative starts below zero")
+        starts.append(start)
     (name,) = value.names
     needs = ">" if strict and not starts[0] else ">="
     bottom = [premise("factor", goal.scope, Value(value.bottom, UNITY.top), ">")]
@@ -128,7 +130,7 @@ def derivatives(goal: Goal, step: Step) -> list[Premise]:
 
 def as_exponential(value: Value) -> Exponential | None:
     """The numerator in a multiple of its variable that makes every rate whole."""
-    if len(value.names) != 1:
+    if len(value.names) != 1 or not value:
         return None
     (name,) = value.names
     x, terms = named(name), []

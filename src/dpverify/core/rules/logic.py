@@ -35,7 +35,7 @@ def _knowing(goal: Goal, fact: Sign) -> Goal:
 def cases(goal: Goal, step: Step) -> list[Premise]:
     """The value `on` has one of the `relations` to zero, and the goal holds in each case."""
     value, conditions = read(step["on"], goal)
-    require(ANY == frozenset().union(*map(allowed, step["relations"])), "a case is missing")
+    require(frozenset().union(*map(allowed, step["relations"])) == ANY, "a case is missing")
     facts = (Sign.of(value, relation) for relation in step["relations"])
     return [*conditions, *(Premise("case", _knowing(goal, fact)) for fact in facts)]
 

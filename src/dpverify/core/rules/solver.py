@@ -6,7 +6,7 @@ from typing import Any
 
 from dpverify.core import deadline
 from dpverify.core.algebra import polynomial as poly
-from dpverify.core.algebra.polynomial import Atom, Poly
+from dpverify.core.algebra.polynomial import Poly
 from dpverify.core.algebra.scope import Goal
 from dpverify.core.algebra.signs import atom_range
 from dpverify.core.algebra.value import Value, nested
@@ -19,7 +19,7 @@ _MAX_DEGREE = 24
 
 
 def z3_agrees(goal: Goal, step: Step) -> list[Premise]:
-    """No reals meet the facts and fail the goal, even if each function is an unknown in its range."""
+    """No reals meet the facts and fail the goal, even with each function as a bounded unknown."""
     import z3
 
     statements = [*goal.scope.facts, goal.sign.negated()]
@@ -55,7 +55,11 @@ def z3_agrees(goal: Goal, step: Step) -> list[Premise]:
         low, high = atom_range(x, Fraction(1, orders[x]), goal.scope)
         for end, relation in ((low, ">"), (high, "<")):
             if end is not None:
-                solver.add(COMPARE[relation + "=" * (not end[1])](unknown, number(_rounded(end[0], relation))))
+                solver.add(
+                    COMPARE[relation + "=" * (not end[1])](
+                        unknown, number(_rounded(end[0], relation))
+                    )
+                )
         if x.kind == "root":
             top, bottom = fraction(x.args[0])
             solver.add(math.prod([unknown] * orders[x], start=bottom) == top)

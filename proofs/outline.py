@@ -1,0 +1,146 @@
+"""A claim's certificate as a tree of steps, for printing as an argument.
+
+`outline(certificate)` gives one `Argument` for each side condition and each link of the claim.
+An argument's `goal` is a relation. A rule speaks of its `function`: the larger side minus the
+smaller, in normal form, so that the goal says `function >= 0` (or `> 0`, `== 0`, `!= 0`).
+
+| rule | why the goal holds | `data` | roles of `premises` |
+|---|---|---|---|
+| evident | by algebra and the signs of the parts | | |
+| cases | in each case | `on` | case |
+| have | with a fact that is proved first | `fact` | fact, then |
+| lemma | with an instance of a general bound | `claim`, `given`, `at` | lemma, applies, then |
+| substitute | with `by` for `replace` | `replace`, `by`, `where` | same, fact, then |
+| absurd | the case is empty | | contradiction |
+| signs | the function has a stronger sign, or both | | sign |
+| sum | it is `part` plus the rest | `part` | part, rest |
+| product | it is `factor` times the rest | `factor` | factor, rest |
+| compare | apply exp, log or a power to both sides | `left`, `right`, `through` | side, then |
+| roots | it is rational in `unknown`; isolate the roots | `unknown` | |
+| monotone | it does not fall going away from `end` | `variable`, `end`, `side`, `derivative` | \
+range, end or limit, slope |
+| concave | it is concave between `ends` | `variable`, `ends`, `derivative` (the second) | \
+range, end or limit, bend |
+| derivatives | each of `chain` is at least 0 at 0 | `variable`, `chain` | factor, range |
+| enclosure | by interval arithmetic on so many `boxes` | `boxes` | |
+| induction | on `variable` from `start` | `variable`, `start` | range, base, step |
+| telescope | each term of `sum` has `relation` to a difference of `partial` | `sum`, `index`, \
+`partial`, `relation`, `skip` | range, term, then |
+| binomial | by the binomial theorem | `sum`, `x`, `y` | range, term, then |
+| z3 | z3 finds no exception | | |
+
+Any rule may have premises with the role "defined". `side` is 1 if `end` is below the variable,
+and -1 if above; an infinite end is `oo` or `-oo`. An end with no premise has the limit plus
+infinity. In `chain`, each function is f' - r*f for the one before, where exp(r*x) is its slowest
+exponential, and the last is plainly not negative.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dpverify.core import formula as f
+from dpverify.core.algebra import polynomial as poly
+from dpverify.core.algebra.calculus import derivative
+from dpverify.core.algebra.normal import Normaliser
+from dpverify.core.algebra.scope import Goal, Scope
+from dpverify.core.algebra.signs import evident
+from dpverify.core.algebra.value import Value, constant, of_atom, quotient
+from dpverify.core.algebra.writing import tidy, written
+from dpverify.core.formula import Formula
+from dpverify.core.parse import parse
+from dpverify.core.rules import premises
+from dpverify.proofs.checker.claims import assumptions, obligations
+from dpverify.proofs.checker.ledger import Proof, proof_key, relations
+
+_FORMULAS = "on fact claim replace by part factor left start sum index partial x y variable"
+_INFINITY = Formula("constant", text="oo")
+
+
+@dataclass(frozen=True)
+class Argument:
+    #: What it is to the step above; at the top, "claim" or "defined".
+    role: str
+    rule: str
+    #: As the author wrote it at the top, and in normal form below.
+    goal: Formula
+    function: Formula
+    #: All that is assumed here, and the part of that which the step above did not assume.
+    assumptions: tuple[Formula, ...]
+    new_assumptions: tuple[Formula, ...]
+    data: dict[str, Any]
+    premises: tuple["Argument", ...]
+
+
+def outline(certificate: dict[str, Any]) -> list[Argument]:
+    """The argument in the certificate of a proved claim."""
+    links, given = relations(certificate["claim"]), assumptions(certificate)
+    found = []
+    for item in obligations(links, given, certificate["integers"]):
+        proof = {"rule": "evident"}
+        if not evident(*item.goal.sign, item.goal.scope):
+            proof = certificate["proofs"][proof_key(item.goal, item.tag)]
+        top = _argument("defined", item.goal, proof, item.goal.scope)
+        own = replace(top, role="claim", goal=item.link, assumptions=tuple(given))
+        found.append(top if item.is_condition else own)
+    return found
+
+
+def _argument(role: str, goal: Goal, proof: Proof, above: Scope) -> Argument:
+    below = zip(premises(goal, proof), proof.get("from", []), strict=True)
+    facts = goal.scope.facts
+    return Argument(
+        role,
+        proof["rule"],
+        _readable(goal.sign.formula),
+        _readable(tidy(goal.sign.value)),
+        tuple(_readable(fact.formula) for fact in facts),
+        tuple(_readable(fact.formula) for fact in facts if fact not in above.facts),
+        _data(goal, proof),
+        tuple(_argument(*premise, part, goal.scope) for premise, part in below),
+    )
+
+
+def _readable(formula: Formula) -> Formula:
+    """The index of a sum has a private name inside the checker."""
+    private = [name for name in formula.names if name.startswith("#")]
+    return formula.substitute({name: f.name(f"index{name[2:]}") for name in private})
+
+
+def _data(goal: Goal, proof: Proof) -> dict[str, Any]:
+    value, name = goal.sign.value, proof.get("variable", "")
+    data: dict[str, Any] = {key: parse(proof[key]) for key in _FORMULAS.split() if key in proof}
+    data |= {key: proof[key] for key in ("through", "side", "relation", "skip") if key in proof}
+    for key in {"at", "where"} & proof.keys():
+        data[key] = {x: parse(text) for x, text in proof[key].items()}
+    match proof["rule"]:
+        case "lemma":
+            data["given"] = tuple(map(parse, proof["given"]))
+        case "compare":
+            data["right"] = tidy(Normaliser(goal.scope).value(data["left"]) - value)
+        case "roots":
+            (atom,) = value.atoms
+            data["unknown"] = written(of_atom(atom, poly.Ring(*poly.cleared(*value)).steps[atom]))
+        case "monotone":
+            data["end"] = _end(proof["end"], proof["side"])
+            data["derivative"] = tidy(derivative(value, name))
+        case "concave":
+            data["ends"] = tuple(map(_end, proof["ends"], (1, -1)))
+            data["derivative"] = tidy(derivative(derivative(value, name), name))
+        case "derivatives":
+            (name,) = value.names
+            data |= {"variable": f.name(name), "chain": _chain(value, name)}
+        case "enclosure":
+            data["boxes"] = proof["cuts"].count(None)
+    return data
+
+
+def _end(end: Proof, side: int) -> Formula:
+    return parse(end["at"]) if end["at"] else f.neg(_INFINITY) if side > 0 else _INFINITY
+
+
+def _chain(value: Value, name: str) -> tuple[Formula, ...]:
+    chain = [quotient(value.top) if len(value.bottom) > 1 else value]
+    while any(c < 0 for _, c in chain[-1].top):
+        rates = (sum(e for x, e in m.powers.items() if x.kind == "exp") for m, _ in chain[-1].top)
+        chain.append(derivative(chain[-1], name) - constant(min(rates)) * chain[-1])
+    return tuple(map(written, chain))
