@@ -114,7 +114,7 @@ def test_sound_code_passes(code, formula, given):
     assert_matches(code, formula, given=given, samples=1000)
 
 
-@settings(derandomize=True, max_examples=15, deadline=None, database=None)
+@settings(max_examples=15)
 @given(st.lists(st.sampled_from([-2, -1, 0.5, 1, 2]), min_size=1, max_size=5), st.integers(0, 99))
 def test_products_of_powers_pass_and_a_slip_in_them_does_not(powers, seed):
     names = "abcdf"[: len(powers)]

@@ -140,7 +140,7 @@ def test_what_cannot_be_stored_is_refused(repin, formula):
         repin(formula, formula)
 
 
-@settings(derandomize=True, max_examples=50, deadline=None, database=None)
+@settings(max_examples=50)
 @given(st.dictionaries(st.tuples(st.text(), st.text()), st.sets(st.text(), max_size=3), max_size=4))
 def test_any_names_survive_the_file(tmp_path_factory, names):
     pins = {key: {"outputs": dict.fromkeys(outputs, "x")} for key, outputs in names.items()}

@@ -8,8 +8,6 @@ import pytest
 
 from dpverify.testing import pinfile
 
-pytest_plugins = ["pytester"]
-
 UPDATE, PRUNE = "--dpverify-update", "--dpverify-prune"
 
 
