@@ -183,7 +183,7 @@ def test_pins_of_a_deleted_module_are_stale(pinned):
     [
         (lambda text: b"", "format = 1` is missing"),
         (lambda text: text[:-12], "damaged"),
-        (lambda text: b"\xff\xfe" + text, "damaged"),
+        (lambda text: b"\xff\xfe" + text, "not UTF-8"),
         (lambda text: text + b"<<<<<<< HEAD\n=======\n>>>>>>> other\n", "merge conflict"),
         (lambda text: text + text[text.index(b"[test_a") :], "damaged"),
         (lambda text: text.replace(b"(1 + ", b"(1 + + * "), "under [test_a]"),

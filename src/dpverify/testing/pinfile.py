@@ -6,17 +6,19 @@ import re
 import sys
 import tomllib
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from dpverify.core import inputs
 from dpverify.core.errors import InputError
+from dpverify.core.files import read_text, write_atomically
 from dpverify.core.parse import parse
 from dpverify.numeric.audit import Pieces
 from dpverify.testing.meaning import Kind, Meaning
 
 FORMAT = 1
+MAX_BYTES = 100_000_000
 #: One pin as it is stored: plain data, which also travels between pytest-xdist's processes.
 Record: TypeAlias = dict[str, Any]
 #: By the test's name and the pin's.
@@ -57,14 +59,13 @@ def meaning_in(record: Any) -> Meaning:
 
 def read(path: Path) -> Pins:
     """The pins in a file; none if there is no file. Damage raises `InputError`."""
-    try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
+    if not path.exists():
         return {}
-    except OSError as problem:
-        raise InputError(f"The pin file {path} cannot be read: {problem.strerror}.") from None
+    text = read_text(path, MAX_BYTES)
+    try:
+        document = tomllib.loads(text)
     except (ValueError, RecursionError) as problem:
-        conflict = re.search(rb"^<{7} ", path.read_bytes(), re.MULTILINE)
+        conflict = re.search(r"^<{7} ", text, re.MULTILINE)
         raise _damaged(path, f"{'it holds a merge conflict: ' * bool(conflict)}{problem}") from None
     version = document.pop("format", None)
     if type(version) is not int or version < 1:
@@ -87,25 +88,13 @@ def read(path: Path) -> Pins:
 
 def change(path: Path, changes: Pins, removals: Collection[tuple[str, str]]) -> Pins:
     """Change what the file holds now, and return that. Readers see one version or the other."""
-    path = path.resolve()
     with _locked(path.parent):
         before = read(path)
         after = {key: x for key, x in (before | changes).items() if key not in removals}
         if not after:
             path.unlink(missing_ok=True)
-        if not after or after == before:
-            return before
-        draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-        try:
-            with draft.open("w", encoding="utf-8", newline="\n") as file:
-                file.write(text_of(after))
-                file.flush()
-                os.fsync(file.fileno())
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        elif after != before:
+            write_atomically(path, text_of(after))
     return before
 
 
@@ -132,7 +121,8 @@ def _locked(folder: Path) -> Iterator[None]:
 
     handle = os.open(folder, os.O_RDONLY)
     try:
-        fcntl.flock(handle, fcntl.LOCK_EX)
+        with suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(handle, fcntl.LOCK_EX)
         yield
     finally:
         os.close(handle)
