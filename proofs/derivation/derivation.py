@@ -11,7 +11,9 @@ from dpverify.core.errors import InputError, Undecided
 from dpverify.core.formula import Formula
 from dpverify.core.neighbours import Neighbours, shown
 from dpverify.proofs.counting import FiniteSet
+from dpverify.proofs.derivation import layout
 from dpverify.proofs.derivation import mechanism_steps as of
+from dpverify.proofs.derivation.layout import Figure, Labels, Section
 from dpverify.proofs.derivation.mechanism_steps import Subject
 from dpverify.proofs.derivation.steps import (
     Assumption,
@@ -29,7 +31,7 @@ from dpverify.proofs.verdict import Verdict
 
 Mechanism = Callable[..., Any]
 Values = Mapping[str, Any] | None
-Part = Prose | Definition | Assumption | Citation | Step
+Part = Prose | Definition | Assumption | Citation | Section | Labels | Figure | Step
 
 
 class Derivation:
@@ -48,6 +50,24 @@ class Derivation:
     def say(self, text: str) -> None:
         """Prose, with any LaTeX between dollar signs. It is not checked."""
         self.parts.append(Prose(str(text)))
+
+    def section(self, title: str, *, given: Any = ()) -> None:
+        """A heading. With `given` it is a case: that, and what it defines, end with it."""
+        self.parts.append(Section(str(title), tuple(inputs.as_conditions(given))))
+
+    def table(self, heading: str, labels: Iterable[Any]) -> None:
+        """Label the components of the tuple-valued steps that come next."""
+        texts = (x if isinstance(x, str) else shown(x) for x in labels)
+        self.parts.append(Labels(str(heading), tuple(texts)))
+
+    def figure(
+        self, caption: str, x: Iterable[Any], series: Mapping[str, Iterable[Any]], **options: Any
+    ) -> None:
+        """A plot of each series against `x`: lines over numbers, or bars over strings.
+
+        The options are `x_label`, `y_label`, `log_x`, `log_y` and `name`. It is not checked.
+        """
+        self.parts.append(layout.figure(caption, x, series, **options))
 
     def assume(self, *conditions: Any, integers: Any = ()) -> None:
         """Conditions for all later steps."""
@@ -229,11 +249,7 @@ class Derivation:
     def checked(self, context: Context) -> Iterator[Part | Result]:
         """The parts in order, with each step replaced by its result as that becomes known."""
         for position, part in enumerate(self.parts, 1):
-            if isinstance(part, Assumption):
-                context.given += part.conditions
-                context.integers += part.integers
-            elif isinstance(part, Definition):
-                context.definitions[part.name] = context.expand(part.formula)
+            context.take_in(part)
             if not isinstance(part, Step):
                 yield part
                 continue

@@ -13,6 +13,7 @@ from dpverify.core.enclose import holds
 from dpverify.core.formula import Formula
 from dpverify.numeric.search import find_point
 from dpverify.proofs.claims import prove
+from dpverify.proofs.derivation.layout import Section
 from dpverify.proofs.verdict import Verdict, point_text
 
 
@@ -59,6 +60,22 @@ class Context:
     #: Work that steps share, such as a traced neighbour space.
     shared: dict[Any, Any] = field(default_factory=dict)
     progress: Callable[[str, int, int], None] | None = None
+    #: Inside a case, what was known before it.
+    outside: tuple[list[Formula], list[str], dict[str, Formula]] | None = None
+
+    def take_in(self, part: object) -> None:
+        """Note what `part` assumes or defines."""
+        if isinstance(part, Assumption):
+            self.given += part.conditions
+            self.integers += part.integers
+        elif isinstance(part, Definition):
+            self.definitions[part.name] = self.expand(part.formula)
+        elif isinstance(part, Section):
+            if self.outside:
+                (self.given, self.integers, self.definitions), self.outside = self.outside, None
+            if part.conditions:
+                self.outside = [*self.given], [*self.integers], {**self.definitions}
+                self.given += part.conditions
 
     @property
     def limit(self) -> dict[str, Any]:
@@ -108,6 +125,8 @@ class Result:
     value: Formula | None = None
     #: What the numeric engine confirmed.
     cross_check: str = ""
+    #: The output to which each component of a tuple belongs.
+    outputs: tuple[Any, ...] = ()
 
     def __bool__(self) -> bool:
         return bool(self.verdict)
@@ -155,6 +174,7 @@ class Derived(NamedTuple):
     value: Formula
     cross_check: str = ""
     given: tuple[Formula, ...] = ()
+    outputs: tuple[Any, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -170,4 +190,4 @@ class Quantity(Step):
         if self.name:
             context.definitions[self.name] = derived.value
             verdict = replace(verdict, claim=str(f.relate(f.name(self.name), "==", self.stated)))
-        return Result(self, verdict, derived.value, derived.cross_check or agreed)
+        return Result(self, verdict, derived.value, derived.cross_check or agreed, derived.outputs)
