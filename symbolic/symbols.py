@@ -22,7 +22,11 @@ from dpverify.core.running.real import Real
 
 _MAX_ROUNDED = 64
 _SATISFY = {**ALLOWED, "<": frozenset({-1}), "<=": frozenset({-1, 0})}
-_OPERATIONS = {"add": exact.add, "sub": Value.__sub__, "mul": exact.multiply}
+_OPERATIONS: dict[str, Callable[[Value, Value], Value]] = {
+    "add": exact.add,
+    "sub": Value.__sub__,
+    "mul": exact.multiply,
+}
 
 
 class Split(BaseException):

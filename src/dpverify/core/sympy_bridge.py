@@ -96,9 +96,10 @@ def from_sympy(expr: Any) -> Formula:
         for span in expr.limits:
             total = f.call("Sum", total, from_sympy(span))
         return total
-    if expr.func is getattr(sympy, expr.func.__name__, None) and expr.func.__name__ in FUNCTIONS:
-        return f.call(expr.func.__name__, *map(from_sympy, expr.args))
-    raise InputError(f"SymPy's {expr.func.__name__} in {expr} is not part of the formula language.")
+    function: str = expr.func.__name__
+    if function in FUNCTIONS and expr.func is getattr(sympy, function, None):
+        return f.call(function, *map(from_sympy, expr.args))
+    raise InputError(f"SymPy's {function} in {expr} is not part of the formula language.")
 
 
 def _product(expr: Any) -> Formula:

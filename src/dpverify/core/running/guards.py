@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ import numpy as np
 from dpverify.core.errors import Undecided
 from dpverify.core.running import libraries
 from dpverify.core.running.generator import UNUSED_BITS
-from dpverify.core.running.interrupts import refuse, state
+from dpverify.core.running.interrupts import is_library, place, refuse, state
 from dpverify.core.running.mechanism import Mechanism
 from dpverify.core.running.outputs import Outputs
 from dpverify.core.running.reach import ABSENT, Probe, Reach, Slot, same
@@ -26,12 +27,14 @@ _OUTSIDE = [
     *((os, name, "draws from the system") for name in ("urandom", "getrandom") if name in dir(os)),
     (random, "_urandom", "draws from the system, not from rng"),
     *((time, clock + unit, "reads the clock") for clock in _CLOCKS for unit in ("", "_ns")),
+    (os, "getpid", "differs between processes"),
     (builtins, "open", "opens a file"),
     (builtins, "input", "reads input"),
 ]
 #: Names whose result can differ between runs, and that cannot be watched.
 _UNWATCHABLE = frozenset(
-    {"eval", "exec", "globals", "__import__", "import_module", "utcnow", "now", "today", "Thread"}
+    {"eval", "exec", "globals", "__import__", "import_module", "environ", "getenv"}
+    | {"datetime", "Thread", "ThreadPoolExecutor", "subprocess", "ctypes"}
 )
 _CHEAP_ITEMS = 2000
 _LOCK = threading.RLock()
@@ -48,10 +51,11 @@ class Guards:
         self.mechanism = mechanism
         self.outputs = Outputs(mechanism.name)
         self._reach = Reach(mechanism.function)
-        self._shared = Reach((random.random, np.random.random.__self__, UNUSED_BITS)).probes  # type: ignore[arg-type, attr-defined]
+        self._shared = Reach((random.random, np.random.random.__self__, UNUSED_BITS)).probes  # type: ignore[attr-defined]
         self._states: list[tuple[Probe, Any]] = []
         self._cheap: list[tuple[Probe, Any]] = []
         self._runs = 0
+        self._caught: Undecided | None = None
         if unwatchable := sorted(self._reach.names & _UNWATCHABLE):
             raise Undecided(f"{mechanism.name} uses {unwatchable[0]}, which cannot be followed")
 
@@ -75,14 +79,33 @@ class Guards:
                 new = libraries.BUILTINS.get(slot.name) if held is ABSENT else table.get(id(held))
                 if new is not None:
                     _swap(undo, slot, new)
+            if "except" in self._reach.names:
+                undo.callback(sys.settrace, sys.gettrace())
+                sys.settrace(self._notice_errors)
+            self._caught = None
             self._remember()
             yield
             self._check(self._states)
 
     def after_run(self) -> None:
         """Small state is checked after every run; the rest, at runs 1, 2, 4 and so on."""
+        if self._caught is not None:
+            raise self._caught
         self._runs += 1
         self._check(self._cheap if self._runs & (self._runs - 1) else self._states)
+
+    def _notice_errors(self, frame: FrameType, event: str, detail: Any) -> Any:
+        """A library that rejects a stand-in number raises an error that a float would not."""
+        if event == "call":
+            frame.f_trace_lines = False
+            if is_library(frame.f_globals.get("__name__")):
+                return None
+        elif event == "exception" and issubclass(detail[0], TypeError | AttributeError):
+            self._caught = Undecided(
+                f"{place([(frame, frame.f_lineno)])}: the mechanism catches a "
+                f"{detail[0].__name__}, which exact values may have caused"
+            )
+        return self._notice_errors
 
     def _remember(self) -> None:
         slots = [Probe(s.name, lambda s=s: [s.get()]) for s in self._reach.slots]  # type: ignore[misc]

@@ -60,7 +60,7 @@ class Outputs:
             return frozenset(sorted(map(self._convert, value), key=repr))
         if issubclass(kind, enum.Enum):
             return value
-        if dataclasses.is_dataclass(value) and kind.__hash__ not in (None, object.__hash__):
+        if dataclasses.is_dataclass(value) and vars(kind).get("__hash__"):
             fields = dataclasses.fields(value)
             if all(field.compare and field.init for field in fields):
                 return kind(**{f.name: self._convert(getattr(value, f.name)) for f in fields})

@@ -8,7 +8,7 @@ import operator
 import random
 import sys
 from collections.abc import Callable, Iterator, MutableMapping
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,14 +52,14 @@ class Probe(NamedTuple):
 
 
 class Reach:
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Any) -> None:
         self.slots: list[Slot] = []
         self.probes: list[Probe] = []
-        #: Every global or attribute name in the user's code.
+        #: Every global or attribute name in the user's code, and `except` if it has a handler.
         self.names: set[str] = set()
         self._seen: dict[Any, Any] = {}
         self._modules: dict[str, ModuleType] = {}
-        self._queue = collections.deque([("the mechanism", function)])
+        self._queue = collections.deque[tuple[str, Any]]([("the mechanism", function)])
         while self._queue:
             while self._queue:
                 self._visit(*self._queue.popleft())
@@ -153,7 +153,7 @@ def _parts(thing: Any) -> list[Any]:
         parts += [thing.__func__, getattr(thing, "__self__", None)]
     elif isinstance(thing, property):
         parts += [thing.fget, thing.fset]
-    elif isinstance(thing, type(len)):
+    elif isinstance(thing, BuiltinFunctionType):
         parts.append(thing.__self__)
     elif isinstance(thing, type):
         # Copying and introspection cache their own entries, with such names, on a class.
@@ -170,6 +170,8 @@ def _names(code: CodeType) -> tuple[frozenset[str], tuple[str, ...], tuple[str, 
     """All names in `code` and the functions inside it; its globals; the modules it imports."""
     instructions = list(dis.get_instructions(code))
     names = frozenset(code.co_names)
+    if any(i.opname == "PUSH_EXC_INFO" for i in instructions):
+        names |= {"except"}
     used = [i.argval for i in instructions if i.opname.endswith(("_GLOBAL", "LOAD_NAME"))]
     imports = [i.argval for i in instructions if i.opname == "IMPORT_NAME"]
     for inner in code.co_consts:

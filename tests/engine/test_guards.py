@@ -1,0 +1,186 @@
+"""Functions that mislead a tracer never get the wrong verdict."""
+
+import functools
+import itertools
+import math
+import os
+import random
+import secrets
+import time
+
+import numpy as np
+import pytest
+import scipy.special
+from data import traps
+
+import dpverify as dv
+from dpverify.symbolic import symbols
+
+BIT = dv.replace_one([0, 1], 1)
+
+
+def respond(rng, data, eps):
+    return data[0] if rng.random() < np.exp(eps) / (1 + np.exp(eps)) else 1 - data[0]
+
+
+def test_no_trap_gets_the_wrong_verdict_and_most_are_decided():
+    decided = 0
+    for function, adjacent, epsilon, truth in traps.CASES:
+        traps.reset()
+        verdict = dv.check_privacy(function, dv.pairs(adjacent), epsilon)
+        assert verdict.status != ("refuted" if truth == traps.YES else "proved"), verdict
+        decided += verdict.status != "unknown"
+    assert decided >= 15
+
+
+class Holder:
+    __slots__ = ("calls",)
+    total = 0
+
+
+HOLDER, LOG, TICKS, ARRAY = Holder(), [], itertools.count(), np.zeros(1)
+HOLDER.calls = 0
+COUNT = 0
+
+
+def counts_globally():
+    global COUNT
+    COUNT += 1
+
+
+def remembers(seen=set()):  # noqa: B006
+    seen.add(len(seen))
+
+
+@pytest.mark.parametrize(
+    "outside",
+    [
+        lambda: random.random(),
+        lambda: np.random.rand(),
+        lambda: random.Random().random(),
+        lambda: random.SystemRandom().random(),
+        lambda: np.random.RandomState().rand(),
+        lambda: secrets.randbelow(9),
+        lambda: os.urandom(1),
+        lambda: time.time(),
+        lambda: LOG.append(1),
+        lambda: next(TICKS),
+        lambda: ARRAY.__iadd__(1),
+        lambda: setattr(HOLDER, "calls", HOLDER.calls + 1),
+        lambda: setattr(Holder, "total", Holder.total + 1),
+        counts_globally,
+        remembers,
+    ],
+)
+def test_anything_from_outside_gives_unknown(outside):
+    def mechanism(rng, data, eps):
+        outside()
+        return respond(rng, data, eps)
+
+    assert dv.check_privacy(mechanism, BIT, "eps").status == "unknown"
+
+
+def catches_a_library_error(eps):
+    try:
+        return scipy.special.ndtr(np.array([eps * 1])) > 1 - 1e-12
+    except TypeError:
+        return False
+
+
+@pytest.mark.parametrize(
+    "leaks",
+    [
+        lambda eps: eps in {999.0},
+        lambda eps: eps in [999.0],
+        lambda eps: not (eps - 999),
+        lambda eps: str(eps) == "999.0",
+        lambda eps: f"{eps:.0f}" == "999",
+        lambda eps: type(eps) is float and eps > 999,
+        lambda eps: isinstance(np.exp(eps), np.floating) and eps > 99,
+        lambda eps: eps.is_integer(),
+        lambda eps: math.isclose(eps, 999),
+        lambda eps: round(min(eps, 60)) == 59,
+        catches_a_library_error,
+    ],
+)
+def test_a_leak_at_rare_parameter_values_is_never_missed(leaks):
+    def mechanism(rng, data, eps):
+        return data[0] if leaks(eps) else respond(rng, data, eps)
+
+    assert not dv.check_privacy(mechanism, BIT, "eps")
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        lambda bit: True if bit else 1,
+        lambda bit: -0.0 if bit else 0.0,
+        lambda bit: (1.0,) if bit else (1,),
+        lambda bit: math.nan,
+        lambda bit: object(),
+    ],
+)
+def test_outputs_whose_equality_is_unclear_give_unknown(output):
+    assert dv.check_privacy(lambda rng, data: output(data[0]), BIT, 1).status == "unknown"
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.random(dtype=np.float32),
+        lambda rng: rng.bit_generator.random_raw(),
+        lambda rng: rng.spawn(1)[0].random(),
+        lambda rng: np.random.Generator.random(rng),
+    ],
+)
+def test_unmodelled_uses_of_rng_give_unknown(draw):
+    verdict = dv.check_privacy(lambda rng, data: bool(draw(rng) < 2), BIT, 1)
+    assert verdict.status == "unknown"
+
+
+class Responder:
+    def __init__(self):
+        self.scale = 1
+
+    def __call__(self, rng, data, eps):
+        return respond(rng, data, eps * self.scale)
+
+
+@pytest.mark.parametrize(
+    "mechanism",
+    [
+        Responder(),
+        Responder().__call__,
+        functools.partial(lambda rng, data, eps, k: respond(rng, data, k * eps), k=1),
+        lambda rng, data, *, eps: respond(np.random.default_rng(rng), data, eps),
+    ],
+)
+def test_harmless_wrappers_are_proved_and_left_as_they_were(mechanism):
+    before = dict(globals()), os.urandom, time.time
+    assert dv.check_privacy(mechanism, BIT, "eps")
+    assert (dict(globals()), os.urandom, time.time) == before
+
+
+def test_a_fault_in_the_symbolic_engine_is_caught_and_both_values_named(monkeypatch):
+    right = symbols.functions.exp
+    monkeypatch.setattr(
+        symbols.Symbol, "apply", lambda x, _: symbols.Symbol(right(x.value * x.value))
+    )
+    verdict = dv.check_privacy(respond, BIT, "eps")
+    assert verdict.status == "unknown"
+    assert "disagree" in verdict.reason and "0.63" in verdict.reason and "0.67" in verdict.reason
+
+
+def test_real_samples_catch_what_both_engines_get_wrong():
+    def knows_the_stand_in(rng, data, eps):
+        return data[0] if type(rng) is np.random.Generator else respond(rng, data, eps)
+
+    assert "real Generator" in dv.check_privacy(knows_the_stand_in, BIT, "eps").reason
+
+
+def test_the_time_limit_holds_inside_an_endless_loop():
+    def endless(rng, data, eps):
+        while True:
+            pass
+
+    assert "time limit" in dv.check_privacy(endless, BIT, "eps", timeout=0.2).reason
