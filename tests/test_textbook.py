@@ -27,7 +27,7 @@ def test_the_main_job(cli, tmp_path):
     assert all(result["cross_check"] for result in results)
 
     def meaning(text):
-        return sympy.Tuple(sympy.sympify(text)).expand()
+        return tuple(part.expand() for part in sympy.flatten([sympy.sympify(text)]))
 
     derived = {meaning(result["value"]) for result in results if result["value"]}
     assert {meaning(text) for text in VALUES.strip().replace("\n", ";").split(";")} <= derived

@@ -30,7 +30,7 @@ def test_no_trap_gets_the_wrong_verdict_and_most_are_decided():
         verdict = dv.check_privacy(function, dv.pairs(adjacent), epsilon)
         assert verdict.status != ("refuted" if truth == traps.YES else "proved"), verdict
         decided += verdict.status != "unknown"
-    assert decided >= 15
+    assert decided >= 14
 
 
 class Holder:

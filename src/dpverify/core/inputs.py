@@ -67,7 +67,8 @@ def as_relations(value: object) -> list[Formula]:
 
 def as_conditions(given: object) -> list[Formula]:
     """The relations in `given`, which is one condition or several."""
-    return [link for condition in as_items(given) for link in as_relations(condition)]
+    links = (link for condition in as_items(given) for link in as_relations(condition))
+    return [link for link in links if not _is_about_infinity(link)]
 
 
 def as_items(value: object) -> list[Any]:
@@ -115,6 +116,16 @@ def variables(*formulas: Formula) -> tuple[str, ...]:
     for word in f.names_in(*formulas):
         found[spelling(word, found)] = None
     return tuple(found)
+
+
+def _is_about_infinity(link: Formula) -> bool:
+    """Whether `link` only says that a variable is finite, as the end of `0 < x < oo` does."""
+    small, large = link.args if link.text[0] == "<" else reversed(link.args)
+    finite = (small.kind, str(large)) == ("name", "oo") or (str(small), large.kind) == (
+        "-oo",
+        "name",
+    )
+    return finite and link.text[0] in "<>"
 
 
 def _is_sympy(value: object) -> bool:
