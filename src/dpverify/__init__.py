@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from dpverify.core.errors import InputError as InputError
     from dpverify.core.formula import Formula as Formula
+    from dpverify.core.latex import read_latex as read_latex
     from dpverify.core.neighbours import add_remove as add_remove
     from dpverify.core.neighbours import each_within as each_within
     from dpverify.core.neighbours import pairs as pairs
     from dpverify.core.neighbours import replace_one as replace_one
+    from dpverify.core.workers import workers as workers
     from dpverify.proofs.claims import prove as prove
     from dpverify.proofs.derivation import Derivation as Derivation
     from dpverify.proofs.distribution import Distribution as Distribution
@@ -47,6 +49,7 @@ _HOMES = {
     "ratio": "proofs.distribution",
     "replace_one": "core.neighbours",
     "replay": "proofs.replaying",
+    "workers": "core.workers",
     "worst_case": "proofs.questions",
 }
 __all__ = sorted(_HOMES)

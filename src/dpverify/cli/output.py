@@ -29,6 +29,11 @@ Certificate = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Save the proof, for `dpverify replay`.")
 ]
 
+Jobs = Annotated[int, typer.Option(help="Processes for a large job; -1 is all cores.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run a large job on this Dask cluster.")
+]
+
 _COLOURS = {"proved": "green", "refuted": "red", "unknown": "yellow"}
 _INDENT = " " * 9
 _QUIET_SECONDS = 0.7

@@ -8,12 +8,14 @@ import typer
 
 from dpverify.cli import output
 from dpverify.cli.loading import load_derivations
+from dpverify.core.workers import workers
 
 if TYPE_CHECKING:
     from dpverify.proofs.derivation import Result
 
 
 def run(
+    command: typer.Context,
     targets: Annotated[
         list[str] | None,
         typer.Argument(metavar="[NAME or FILE.py]...", help="By default, the three textbook ones."),
@@ -22,6 +24,8 @@ def run(
     listing: Annotated[bool, typer.Option("--list", help="Name the built-in examples.")] = False,
     certificate: output.Certificate = None,
     timeout: output.Timeout = None,
+    jobs: output.Jobs = 1,
+    scheduler: output.Scheduler = None,
     as_json: output.Json = False,
 ) -> None:
     """Verify the built-in examples, or the derivations in your own file."""
@@ -32,6 +36,7 @@ def run(
         return
     from dpverify.proofs.derivation import Context, Result
 
+    command.with_resource(workers(jobs, scheduler=scheduler))
     chosen = [*(examples.names() if everything else ()), *(targets or ())] or examples.TEXTBOOK
     derivations = [(target, found) for target in chosen for found in load_derivations(target)]
     results: list[tuple[str, Result]] = []
