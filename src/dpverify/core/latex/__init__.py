@@ -4,7 +4,7 @@ import re
 
 from dpverify.core.errors import InputError
 from dpverify.core.formula import Formula
-from dpverify.core.latex.reader import read_tokens
+from dpverify.core.latex.reader import read_closed
 from dpverify.core.latex.tidy import tidy
 from dpverify.core.latex.tokens import Unreadable, tokenize
 from dpverify.core.parse import MAX_LENGTH, pointing_at
@@ -31,12 +31,6 @@ def read_latex(text: str) -> Formula:
         tokens = tidy(tokenize(text[start:end], start))
         while tokens and tokens[-1].text in (".", ",", ";", r"\quad"):
             tokens.pop()
-        reading = read_tokens(tokens, end=end)
-        for term in reading.terms.values():
-            problem = f"{text[term.start : term.end]} is {term.kind}, which has no value here."
-            if term.kind == "an unknown function":
-                problem += " Write a product with \\cdot."
-            raise Unreadable(problem, term.start)
+        return read_closed(tokens, end)
     except Unreadable as problem:
         raise pointing_at(text, problem.position, problem.problem) from None
-    return reading.formula

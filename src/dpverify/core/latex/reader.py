@@ -9,7 +9,7 @@ from dpverify.core.formula import Formula
 from dpverify.core.latex import names, operators
 from dpverify.core.latex import vocabulary as v
 from dpverify.core.latex.cursor import Cursor, Term
-from dpverify.core.latex.tokens import CLOSERS, MAX_DEPTH, OPENERS, SPACED, TOUCHING, Token
+from dpverify.core.latex.tokens import CLOSERS, MAX_DEPTH, OPENERS, SPACED, TOUCHING, Token, Unreadable
 from dpverify.core.parse import MAX_DIGITS
 
 _STARTERS = {r"\frac", r"\binom", r"\infty", "√", r"\|", *OPENERS, *v.ACCENTS}
@@ -43,6 +43,15 @@ def read_tokens(
         reader.unexpected("an operator")
     terms = {name: reader.terms[name] for name in formula.names if name in reader.terms}
     return Reading(formula, terms, reader.mentions, frozenset(reader.guesses))
+
+
+def read_closed(tokens: Sequence[Token], end: int) -> Formula:
+    """Read tidy tokens, and refuse any term that has no closed form."""
+    reading = read_tokens(tokens, end=end)
+    for term in reading.terms.values():
+        hint = " Write a product with \\cdot." * (term.kind == "an unknown function")
+        raise Unreadable(f"This is {term.kind}, which has no value here.{hint}", term.start)
+    return reading.formula
 
 
 class Reader(Cursor):

@@ -1,0 +1,63 @@
+"""`dpverify check`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dpverify.cli import output
+
+if TYPE_CHECKING:
+    from dpverify.documents import Result
+
+
+_COLOURS = {"proved": "green", "refuted": "red", "unknown": "yellow"}
+
+
+def run(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="DOCUMENT...", help=".tex, .md, .txt, .ipynb, or folders."),
+    ],
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 3 if a step is unknown.")
+    ] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", "-a", help="Also show proved, assumed and skipped steps.")
+    ] = False,
+    timeout: output.Timeout = None,
+    as_json: output.Json = False,
+) -> None:
+    """Check every step of the maths in documents."""
+    from dpverify.documents import check_step, explained, read_documents, summary
+
+    documents, problems = read_documents(paths)
+    for problem in problems:
+        typer.echo(f"dpverify: {problem}", err=True)
+    if problems and not documents:
+        raise typer.Exit(output.BAD_INPUT)
+    steps = [step for document in documents for step in document.steps]
+    checked = []
+    with output.progress_bar() as progress:
+        for step in steps:
+            checked.append(check_step(step, **output.limit(timeout)))
+            progress("checking", len(checked), len(steps))
+    results = explained(checked)
+    if as_json:
+        output.show_json(result.to_json() for result in results)
+    else:
+        for result in results:
+            if everything or result.status in ("refuted", "unknown"):
+                _show(result)
+        files = len({file for document in documents for file in document.files})
+        typer.echo(f"{summary(results)} in {files} file{'s' * (files != 1)}")
+    if problems:
+        raise typer.Exit(output.BAD_INPUT)
+    output.finish(result.status for result in results if strict or result.status == "refuted")
+
+
+def _show(result: Result) -> None:
+    status = typer.style(result.status, fg=_COLOURS.get(result.status), bold=True)
+    typer.echo(str(result).replace(f": {result.status}: ", f": {status}: ", 1) + "\n")

@@ -1,0 +1,168 @@
+"""Proves a step, or refutes it if nothing that the text could mean would save it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dpverify.core import formula as f
+from dpverify.core.enclose import holds
+from dpverify.core.formula import Formula
+from dpverify.documents import rounding
+from dpverify.documents.premises import Premises, holds_somewhere
+from dpverify.documents.results import Result
+from dpverify.documents.steps import Question, Step
+from dpverify.numeric.search import find_point
+from dpverify.proofs.claims import prove_relations
+from dpverify.proofs.refuting import Refutation, holding_range, refute
+from dpverify.proofs.verdict import Counterexample, Verdict, point_text
+
+_ROUNDED = "to the digits shown, rounded or truncated"
+
+
+def judge(step: Step, question: Question) -> Result:
+    result = _Judge(step, question).result()
+    if result.status == "refuted" and step.bypass:
+        return replace(result, bypassed=bool(_Judge(step, step.bypass).result()))
+    if result.status in ("proved", "refuted") or not question.earlier:
+        return result
+    earlier = _Judge(step, replace(question.earlier, doubt="its values may be others")).result()
+    if earlier and question.lopsided:
+        return earlier
+    outcome = "holds" if earlier else "was not proved"
+    note = f"with the earlier {', '.join(question.earlier.uses)} it {outcome}"
+    return replace(result, notes=(*result.notes, note))
+
+
+class _Judge:
+    def __init__(self, step: Step, question: Question) -> None:
+        self.step, self.question, self.link = step, question, question.link
+        self.premises = Premises(question)
+
+    def result(self) -> Result:
+        question = self.question
+        numbers = self._rounded(self.link)
+        if question.approximate and not numbers:
+            return Result(self.step, "skipped", "an approximation without digits to judge it by")
+        if not question.approximate:
+            verdict = self._attempt([self.link])
+            if verdict:
+                return self._proved(verdict, "")
+        if len(numbers) == 1:
+            verdict = self._attempt(rounding.within_digits(self.link, numbers[0]))
+            if verdict:
+                return self._proved(verdict, _ROUNDED)
+        elif numbers and (question.approximate or verdict.status == "refuted"):
+            return self._with_several_roundings(numbers)
+        if question.approximate and self.link.names:
+            return self._open(f"the approximation depends on {', '.join(self.link.names)}")
+        if verdict.status == "unknown" and not self._cautious_refutation(self.link, quick=True):
+            return self._open(
+                question.doubt if question.terms and question.doubt else verdict.reason
+            )
+        return self._failed(verdict)
+
+    def _rounded(self, link: Formula) -> list[Formula]:
+        approximate, left = self.question.approximate, self.question.rounded_left
+        return rounding.rounded_numbers(link, approximate, left) if link.text == "==" else []
+
+    def _attempt(self, links: Sequence[Formula]) -> Verdict:
+        given, integers = self.premises.given, self.premises.integers
+        hopeless = self.step.status != "unknown" or bool(self.question.doubt)
+        if self.question.lopsided and (found := _quick_point(links, given, integers)):
+            return Verdict("refuted", "", "", counterexample=found)
+        return prove_relations(
+            links, given, integers, where_defined=True, low_effort=hopeless, timeout=None
+        )
+
+    def _proved(self, verdict: Verdict, manner: str) -> Result:
+        notes = self.premises.notes()
+        if needed := (verdict.certificate or {}).get("where_defined"):
+            notes.append(f"where defined: {', '.join(needed)}")
+        if verdict.rests_on:
+            notes.append(f"rests on: {', '.join(verdict.rests_on)}")
+        extent = "for all values that meet the assumptions" if self.link.names else "exactly"
+        return Result(self.step, "proved", f"holds {manner or extent}", notes=tuple(notes))
+
+    def _open(self, reason: str, *notes: str) -> Result:
+        shown = self.premises.notes() if self.step.status == "unknown" else []
+        return Result(self.step, self.step.status, reason, notes=(*shown, *notes))
+
+    def _with_several_roundings(self, numbers: list[Formula]) -> Result:
+        """Refuted only if one side is the larger at each end of each number's range."""
+        if not self.link.names and len(numbers) < 7:
+            outcomes = {holds(corner, {}) for corner in rounding.corners(self.link, numbers)}
+            if outcomes in ({True}, {False}):
+                return self._failed(Verdict("unknown", "", ""))
+        return Result(
+            self.step, "unknown", "it has several rounded numbers, and may hold for those"
+        )
+
+    def _failed(self, verdict: Verdict) -> Result:
+        """The step has a counterexample. Is it one for all that the author could mean?"""
+        question, premises = self.question, self.premises
+        if question.doubt:
+            return self._open(
+                question.doubt if question.terms else f"it does not hold, but {question.doubt}"
+            )
+        found = self._cautious_refutation(self.link, quick=False)
+        if self.link.names and self._holds_somewhere():
+            reason = question.openness
+            if not reason and len(premises.stated) < len(question.given):
+                reason = "the assumptions in force contradict each other"
+            if not reason and (equation := premises.equation_in_doubt()):
+                reason = f"the text may mean it where {equation}"
+            if not reason and not found:
+                reason = "it fails only at values that the text may not mean"
+            if reason:
+                return self._open(
+                    reason, *self._extent(found.counterexample if found else verdict.counterexample)
+                )
+        found = found or refute([self.link], premises.given, premises.integers)
+        if not found:
+            return self._open("no proof or counterexample was found")
+        for description, variant in question.variants:
+            if not self._also_fails(variant):
+                return self._open(f"it fails as read, but not if {description}", found.reason)
+        manner = [f"judged {_ROUNDED}"] * bool(self._rounded(self.link))
+        notes = (*premises.notes(), *manner)
+        return Result(self.step, "refuted", found.reason, found.counterexample, notes)
+
+    def _holds_somewhere(self) -> bool:
+        premises = self.premises
+        statement = self.question.lopsided  # It may be about just what a convention excludes.
+        given = premises.stated if statement else premises.given
+        return holds_somewhere(self.link, given, premises.integers)
+
+    def _cautious_refutation(self, link: Formula, *, quick: bool) -> Refutation | None:
+        return refute([link], *self.premises.cautious, quick=quick)
+
+    def _also_fails(self, variant: Formula) -> bool:
+        numbers = self._rounded(variant)
+        links = rounding.within_digits(variant, numbers[0]) if len(numbers) == 1 else [variant]
+        return _quick_point(links, *self.premises.cautious) is not None or variant == self.link
+
+    def _extent(self, failure: Counterexample | None) -> list[str]:
+        """Where a relation that is left open holds, and where it does not."""
+        if self.step.status != "unknown" or self.link.text == "==" and self.question.lopsided:
+            return []
+        notes = []
+        held = holding_range([self.link], self.premises.given, self.premises.integers)
+        if held and held.pieces:
+            notes.append(f"numerically, it holds for {held}")
+        if failure:
+            left, right = failure.values
+            notes.append(
+                f"it fails at {point_text(failure.point)}, where the sides are {left} and {right}"
+            )
+        return notes
+
+
+def _quick_point(
+    links: Sequence[Formula], given: Sequence[Formula], integers: Sequence[str]
+) -> Counterexample | None:
+    for link in links:
+        point = find_point([*given, link.negated()], f.names_in(*links), integers, quick=True)
+        if point is not None:
+            return Counterexample(point, (link.args[0], link.args[1]))
+    return None

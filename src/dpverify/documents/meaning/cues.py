@@ -1,0 +1,143 @@
+"""What the English around a formula says about it."""
+
+import re
+from typing import Literal, NamedTuple
+
+#: define: "let". choose: "take". assume: "suppose". if: a hypothesis. for: a range or a case.
+#: with: a case or a reminder. conclude: "hence".
+Kind = Literal["define", "choose", "assume", "if", "for", "with", "conclude", ""]
+
+
+class Cue(NamedTuple):
+    kind: Kind = ""
+    word: str = ""
+    #: Whether it says "all" or "any", which frees a name from its value.
+    universal: bool = False
+    #: Whether it comes from the formula before, across a bare comma.
+    carried: bool = False
+
+    @property
+    def conditions(self) -> bool:
+        return self.kind in ("define", "choose", "assume", "if", "for")
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{' '.join(text.split()).replace('| ', '|')})\b", re.IGNORECASE)
+
+
+_KINDS: dict[Kind, str] = {
+    "define": "let letting define defines defined defining write writing put putting denote "
+    "denotes denoting denoted where abbreviate introduce",
+    "choose": "take takes taking choose chooses choosing chosen choice pick picking set sets "
+    "setting select consider try",
+    "assume": "assume assumes assuming assumption suppose supposing fix fixed say imagine",
+    "if": "if when whenever provided unless once case until long",
+    "for": "for given",
+    "with": "with at using use substituting substitute plugging plug inserting under",
+}
+_KIND_OF = {word: kind for kind, words in _KINDS.items() for word in words.split()}
+_CONCLUDING = frozenset(
+    "then so hence thus therefore gives give giving yields yield yielding get gets obtain find "
+    "implies follows becomes consequently means shows see conclude".split()
+)
+#: Words that end the reach of a cue.
+_VERBS = frozenset("we is are was has have of by equals to this which it can and but".split())
+_HARMLESS = _pattern(
+    """(?:that )?we (?:have|are given)| of (?:the )?(?:size|order|length|dimension|scale)
+    | to be| (?:it )?is the case| (?:the )?values? of""".replace("\n    |", "|")
+)
+_UNIVERSAL = _pattern("all|any|every|each|arbitrary|general")
+
+#: The sentence sets up an equation or a requirement, which need not hold everywhere.
+SOLVING = _pattern(
+    """solv(?:e|es|ed|ing)| solutions?| invert(?:ing)?| equat(?:e|ing)| balanc(?:e|ing)| roots?|
+    stationary| to (?:zero|equal)| vanish(?:es)?| (?:set|setting)\\b.{0,60}\\bequal| such that|
+    so that| satisf(?:y|ies|ying)| iff| only (?:if|when)| (?:exactly|precisely) (?:if|when)|
+    equivalent(?:ly)?| wants?| needs?| requir(?:e|es|ed|ing|ement)| suffices?| sufficient| ensur(?:e|es|ing)|
+    must| conditions?| constraints?| rearrang(?:e|ing)| the equation| fixed point| subject to|
+    (?:attain|achiev|maximi[sz]|minimi[sz])ed| which value| for some| there (?:is|exists?) an?| s\\.t"""
+)
+#: The sentence doubts or denies its formulas.
+DENYING = _pattern(
+    """(?:not|n't|never) (?:\\w+ )?(?:true|the case|correct|valid|hold|have|claim|conclude|follow|
+    say|write|imply|mean|use)| cannot (?:\\w+ )?(?:hold|have|claim|conclude|say|write|use|be)|
+    (?:is|are|be|was|being) (?:\\w+ )?(?:false|wrong|untrue|invalid|impossible)| incorrect(?:ly)?|
+    (?:false|wrong) (?:step|bound|formula|claim|identity|inequality|statement|equation)| wrongly|
+    erroneous(?:ly)?| mistaken(?:ly)?| (?:common|a|the|frequent|classic) (?:mistake|slip|fallacy)|
+    fails?(?! with| to)| tempt(?:ed|ing)| contradict\\w*| absurd| naively| typo| misprint| disprove|
+    (?:might|may|could) (?:\\w+ )?(?:think|hope|guess|expect|believe)| would| whether| true or false|
+    conjectur\\w+| counterexample"""
+)
+#: The next sentence takes back the one before it.
+RETRACTING = re.compile(
+    r"\W*(?:(?:but|however|unfortunately|alas|sadly|of course)\W+)?(?:this|that|it|a contra)", re.I
+)
+#: The sentence holds in a regime that it does not spell out.
+HEDGING = _pattern(
+    """small| large| tiny| huge| enough| sufficiently| typical(?:ly)?| usual(?:ly)?| roughly|
+    approximately| about| up to| (?:first|second|leading)[- ]order| regime| in practice| suitabl[ey]|
+    appropriate(?:ly)?| high probability| eventually| asymptotic\\w*| close to| near| our choice|
+    ignoring| neglecting| by (?:assumption|hypothesis|construction|induction)| often| reasonable"""
+)
+#: The sentence leaves the case or range that was under discussion.
+LEAVING = _pattern("otherwise|in general|more generally|conversely|on the other hand|in all cases")
+#: A new paragraph stays with the case of the one before.
+STAYING = _pattern(
+    "(?:this|that|the same|these|those) (?:case|values?|choices?|numbers|parameters)"
+)
+#: A paragraph that starts so is a statement or an exercise, in a format without environments.
+HEADING = re.compile(
+    r"\W*(theorem|lemma|proposition|corollary|claim|example|exercise|problem|proof)\b[\s\d]*[.:(]",
+    re.IGNORECASE,
+)
+#: These words make the next formula a condition on the one before.
+TRAILING = re.compile(
+    r"[\s,(]*(?:(?:which |this |and )?(?:holds|is true|valid|true)\W+)?(?:for|when|whenever|if|where|provided"
+    r"|as long as|so long as|since|because|as|with|at|assuming|given|using)\b[^.;:]{0,30}$",
+    re.IGNORECASE,
+)
+_LISTING = re.compile(
+    r"(?:,|\band|\bor)\s*(?:(?:that|all|any|every|an?|the)\s+)?(?:[a-z-]+\s+){0,2}$"
+)
+_END = re.compile(
+    r"(?<![. ][a-zA-Z])(?<!\bcf)(?<!\bEq)(?<!\beq)(?<!\bresp)(?<!\bvs)(?<!\bal)[.!?][\"')]*(?=\s|$)"
+)
+
+
+def sentence_ends(prose: str) -> list[int]:
+    return [found.end() for found in _END.finditer(prose)]
+
+
+def cue(before: str, previous: Cue | None) -> Cue:
+    """The cue that the words `before` a formula give. `previous` is that of the formula before."""
+    words = re.findall(r"[a-z]+|[,;:]", _HARMLESS.sub(" ", before[-300:]).lower())
+    universal = bool(_UNIVERSAL.search(" ".join(words[-4:])))
+    while words and words[-1] in (":", ","):
+        words.pop()
+    for distance, word in enumerate(reversed(words[-8:])):
+        kind = _KIND_OF.get(word, "")
+        reach = 7 if kind in ("define", "assume") and word not in ("where", "say") else 3
+        if word in _CONCLUDING:
+            return Cue("conclude", word)
+        if (
+            kind
+            and distance <= reach
+            and (reach > 3 or not re.search(r",\s*$", before) or not distance)
+        ):
+            return Cue(kind, word, universal)
+        if (
+            word in _VERBS - {"of", "by"}
+            or word in ",;"
+            or word in ("of", "by")
+            and not _defines(words)
+        ):
+            break
+    if previous and _LISTING.search(before) and not (_CONCLUDING | {";", "we", "is"}) & set(words):
+        bare = not words
+        if bare or words[-1] in ("and", "or") or previous.conditions:
+            return previous._replace(carried=bare)
+    return Cue("conclude" if _CONCLUDING.intersection(words[-6:]) else "")
+
+
+def _defines(words: list[str]) -> bool:
+    return any(word.startswith(("defin", "denot")) for word in words[-8:])

@@ -1,0 +1,199 @@
+"""Groups prose and statements into sentences, and gives each statement its cue."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from dpverify.core.latex.tidy import tidy
+from dpverify.core.latex.tokens import Token, Unreadable, tokenize
+from dpverify.documents.meaning import cues
+from dpverify.documents.meaning.statements import Statement, split
+from dpverify.documents.reading.macros import RUNAWAY
+from dpverify.documents.reading.pieces import Break, Directive, Gap, Math, Piece
+
+_LONGEST_FORMULA = 20_000
+_COMPARISONS = {
+    **{"at least": ">=", "no less than": ">=", "at most": "<=", "no more than": "<="},
+    **{"greater than": ">", "larger than": ">", "less than": "<", "smaller than": "<"},
+    **dict.fromkeys(
+        ("restricted to", "confined to", "in", "in the interval", "in the range"), r"\in"
+    ),
+}
+_COPULA = r"\s*(?:(?:must |to )?be|is|are|lies?)\s+"
+_COMPARED = re.compile(
+    rf"{_COPULA}(?:strictly )?({'|'.join(_COMPARISONS)})\s*(?:(\w+)\b(?![.,]\d)|$)"
+)
+_NUMBERS = {"zero": "0", "one": "1", "two": "2", "three": "3"}
+_QUALITY = r"(?:an? |any )?(positive|non-?negative)?\s*(integers?|whole numbers?|natural numbers?)?"
+_QUALITY_BEFORE = re.compile(rf"\b{_QUALITY}\s*(?:reals?|numbers?|real numbers?|constants?)?\s*$")
+_QUALITY_AFTER = re.compile(rf"{_COPULA}{_QUALITY}")
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """A statement within its sentence."""
+
+    statement: Statement
+    cue: cues.Cue
+    before: str
+    after: str
+    #: The prose of the clause up to the statement, and all of it.
+    lead: str
+    clause: str
+    #: Whether it follows the claim that it qualifies.
+    trailing: bool = False
+    #: Whether words say it, and so it is no step of its own.
+    implied: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """The phrases, with each trailing condition moved ahead of its claim."""
+
+    phrases: list[Phrase]
+    prose: str
+
+
+Item = Sentence | Break | Directive | Gap
+
+
+def sentences(pieces: Iterable[Piece]) -> Iterator[Item]:
+    parts: list[str | Statement] = [""]
+    held: list[Item] = []
+    for piece in _split(pieces):
+        if isinstance(piece, Statement):
+            held = [item for item in held if not isinstance(item, Break)]
+            parts += [piece, ""]
+        elif isinstance(piece, str):
+            if piece.strip() and held:
+                if not piece.lstrip()[0].islower():
+                    yield from _finish(parts)
+                    yield from held
+                held = []
+            start = 0
+            for end in cues.sentence_ends(piece):
+                parts[-1] = f"{parts[-1]}{piece[start:end]}"
+                yield from _finish(parts)
+                start = end
+            parts[-1] = f"{parts[-1]}{piece[start:]}"[-2000:]
+        elif isinstance(piece, Break) and piece.kind == "paragraph" and _unfinished(parts):
+            held = [piece]  # A display may stand in a paragraph of its own within a sentence.
+        elif isinstance(piece, Break):
+            yield from _finish(parts)
+            held = []
+            yield piece
+        elif isinstance(piece, Directive) and len(parts) > 1:
+            lead = parts[-1]
+            yield from _finish(parts)
+            parts[-1] = lead
+            yield piece
+        else:
+            yield piece
+    yield from _finish(parts)
+
+
+def _split(pieces: Iterable[Piece]) -> Iterator[str | Statement | Break | Directive | Gap]:
+    prose: list[str] = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            prose.append(piece)
+            continue
+        yield re.sub(r"\s+", " ", "".join(prose))
+        prose = []
+        if not isinstance(piece, Math):
+            yield piece
+            continue
+        try:
+            if runaway := next((t for t in piece.tokens if t.kind == RUNAWAY), None):
+                raise Unreadable(f"The macro {runaway.text} expands without end.", runaway.start)
+            if len(piece.tokens) > _LONGEST_FORMULA:
+                problem = f"A formula may have at most {_LONGEST_FORMULA:,} characters."
+                raise Unreadable(problem, piece.tokens[0].start)
+            yield from split(tidy(piece.tokens), piece.display)
+        except Unreadable as problem:
+            yield Gap(problem.problem, problem.position, problem.position + 1)
+    yield re.sub(r"\s+", " ", "".join(prose))
+
+
+def _unfinished(parts: list[str | Statement]) -> bool:
+    return len(parts) > 1 or bool(str(parts[0]).strip())
+
+
+def _finish(parts: list[str | Statement]) -> Iterator[Sentence]:
+    """The sentence in `parts`, which alternate between prose and statements; empties them."""
+    prose = [part for part in parts if isinstance(part, str)]
+    statements = [part for part in parts if isinstance(part, Statement)]
+    parts[:] = [""]
+    if statements or prose[0].strip():
+        yield Sentence(_phrases(prose, statements), " X ".join(prose))
+
+
+def _phrases(prose: list[str], statements: list[Statement]) -> list[Phrase]:
+    phrases: list[Phrase] = []
+    previous: cues.Cue | None = None
+    before = ""
+    #: Where trailing conditions go, and where the latest claim is.
+    slot = claim = -1
+    for index, statement in enumerate(statements):
+        before, after = before[-300:] + prose[index], prose[index + 1]
+        lead = " X ".join(prose[max(0, index - 12) : index + 1]).rpartition(";")[2]
+        clause = lead + " X " + " X ".join(prose[index + 1 : index + 5]).partition(";")[0]
+        cue = cues.cue(before, previous)
+        if re.match(r"\s*implies\b", after) and not cue.conditions and len(statement.sides) == 2:
+            lead += " if and only if"
+        phrase = Phrase(statement, cue, before, after, lead, clause)
+        following = statements[index + 1] if index + 1 < len(statements) else None
+        said = [replace(phrase, statement=s, implied=True) for s in _said(phrase, following)]
+        listed = slot >= 0 and previous is not None and cue[:2] == previous[:2] and cue.conditions
+        if claim >= 0 and cues.TRAILING.match(before) and not _leads(cue, after):
+            slot = claim
+        elif not listed:
+            slot = -1
+        if slot >= 0:
+            moved = [replace(p, trailing=True) for p in (phrase, *said)]
+            phrases[slot:slot] = moved
+            slot, claim = slot + len(moved), claim + len(moved)
+        else:
+            if statement.relations:
+                claim = len(phrases) if not cue.conditions or cue.kind == "define" else -1
+            phrases += [phrase, *said]
+        if statement.relations or said or cue.conditions and re.match(r"\s*(,|and\b)", after):
+            previous, before = cue, ""
+        else:
+            before += " x "
+    return phrases
+
+
+def _leads(cue: cues.Cue, after: str) -> bool:
+    """Whether a condition after a claim starts a new clause, as in "..., if x > 1 then ..."."""
+    return cue.kind in ("if", "for") and bool(re.match(r"[\s,]*(then|we)\b", after))
+
+
+def _said(phrase: Phrase, following: Statement | None) -> Iterator[Statement]:
+    """What the words say of a variable: "a positive integer n", "t must be at least two"."""
+    sides = phrase.statement.sides
+    subjects = [side for side in sides if side and side[0].kind == "name" and len(side) < 8]
+    if not subjects or len(sides) > 1 and phrase.statement.relations[0].text == "=":
+        return
+    end = sides[-1][-1].end if sides[-1] else subjects[0][0].end
+
+    def made(subject: list[Token], sign: str, source: str) -> Statement:
+        other = [token._replace(start=end - 1, end=end) for token in tidy(tokenize(source))]
+        return Statement([subject, other], [Token(sign, end - 1, end)])
+
+    for found in (_QUALITY_BEFORE.search(phrase.before[-60:]), _QUALITY_AFTER.match(phrase.after)):
+        for subject in subjects if found else ():
+            if found and found[1]:
+                yield made(subject, ">" if found[1] == "positive" else ">=", "0")
+            if found and found[2]:
+                yield made(
+                    subject, r"\in", r"\mathbb{N}" if "natural" in found[2] else r"\mathbb{Z}"
+                )
+    if len(sides) == 1 and (found := _COMPARED.match(phrase.after)):
+        sign, number = _COMPARISONS[found[1]], _NUMBERS.get(found[2], found[2])
+        if number and number.isdigit() and sign != r"\in":
+            yield made(sides[0], sign, number)
+        elif not number and following and not following.relations:
+            yield Statement([sides[0], following.sides[0]], [Token(sign, end - 1, end)])

@@ -1,0 +1,85 @@
+"""The assumptions under which a step is proved, and the narrower ones that refute it."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from dpverify.core import formula as f
+from dpverify.core.formula import Formula
+from dpverify.documents import conventions
+from dpverify.documents.steps import Question
+from dpverify.numeric.search import find_point
+from dpverify.proofs.refuting import refute
+
+
+class Premises:
+    def __init__(self, question: Question) -> None:
+        self.question = question
+        self.names = f.names_in(question.link, *question.given)
+        whole = conventions.whole_in(question.link, *question.given)
+        self.integers = sorted(
+            {*question.integers, *whole, *(x for x in self.names if x[:5] == "card_")}
+        )
+        #: The text's assumptions. Where they contradict each other, the later ones.
+        self.stated = self._compatible([], question.given[::-1], self.integers)[::-1]
+        customary = conventions.conventions(self.names, self.stated)
+        self.customary = self._compatible(self.stated, customary, self.integers)
+        self.given = [*self.stated, *self.customary]
+
+    def notes(self) -> list[str]:
+        whole = [f"{name} is an integer" for name in self.integers]
+        stated = len([name for name in self.integers if name in self.question.integers])
+        whole.sort(key=lambda text: text.split()[0] not in self.question.integers)
+        groups = {
+            "with": self.question.uses,
+            "assuming": [*map(str, self.stated), *whole[:stated]],
+            "by convention": [*map(str, self.customary), *whole[stated:]],
+        }
+        return [f"{title}: {', '.join(items)}" for title, items in groups.items() if items]
+
+    @cached_property
+    def cautious(self) -> tuple[list[Formula], list[str]]:
+        """Conditions and integers that also meet all that the text could be assuming."""
+        names = [name for name in self.question.link.names if name not in dict(self.question.terms)]
+        integers = sorted({*self.integers, *filter(conventions.is_count, names)})
+        if find_point(self.given, (), integers, quick=True) is None:
+            integers = self.integers
+        maybe = [x for x in self.question.maybe[::-1] if x.text != "=="]
+        wishes = [*maybe, *conventions.nonempty_sums(self.question.link), *conventions.usual(names)]
+        return [*self.given, *self._compatible(self.given, wishes, integers)], integers
+
+    def equation_in_doubt(self) -> Formula | None:
+        """An equation of the text, in the step's variables, that may still be meant to hold."""
+        names = set(self.question.link.names)
+        for equation in self.question.maybe:
+            related = equation.text == "==" and names.issuperset(equation.names)
+            if related and equation != self.question.link:
+                restricts = refute([equation], self.given, self.integers, quick=True)
+                if restricts and holds_somewhere(equation, self.given, self.integers):
+                    return equation
+        return None
+
+    @staticmethod
+    def _compatible(
+        fixed: Sequence[Formula], wishes: Iterable[Formula], integers: Sequence[str]
+    ) -> list[Formula]:
+        """As many of `wishes` as can hold together with `fixed`, favouring the first."""
+        wanted = [wish for wish in dict.fromkeys(wishes) if wish not in fixed]
+        if not wanted or find_point([*fixed, *wanted], (), integers, quick=True) is not None:
+            return wanted
+        kept: list[Formula] = []
+        for wish in wanted:
+            if find_point([*fixed, *kept, wish], (), integers, quick=True) is not None:
+                kept.append(wish)
+        return kept
+
+
+def holds_somewhere(link: Formula, given: Sequence[Formula], integers: Sequence[str]) -> bool:
+    """Whether it was seen to hold, other than where the sides of an inequality just touch."""
+
+    def seen(relation: str) -> bool:
+        wanted = f.relate(link.args[0], relation, link.args[1])
+        return find_point([*given, wanted], link.names, integers, quick=True) is not None
+
+    if link.text == "==":
+        return seen("<") and seen(">") or seen("==")
+    return seen(link.text if link.text == "!=" else link.text[0])

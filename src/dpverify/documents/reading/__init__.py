@@ -1,0 +1,1 @@
+"""From files to a stream of prose, formulas and breaks, each with its exact place."""
