@@ -109,6 +109,8 @@ class Hunt:
             yield from ((t,) for t in (-math.inf, math.inf))
             yield from ((x,) for x in SIMPLE if self._fits(0, x))
             return
+        for t in (3.0, -3.0, math.inf, -math.inf, 8.0, -8.0):
+            yield (t,) * size
         for turn in itertools.count():
             # A shared scale makes several variables tiny or huge together.
             reach = (2, 5, 2, 12, 5, 30, 12, 90 if turn % 64 < 56 else 600)[turn % 8]
