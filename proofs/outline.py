@@ -24,7 +24,8 @@ range, end or limit, bend |
 | derivatives | each of `chain` is at least 0 at 0 | `variable`, `chain` | factor, range |
 | enclosure | by interval arithmetic on so many `boxes` | `boxes` | |
 | induction | on `variable` from `start` | `variable`, `start` | range, base, step |
-| telescope | each term of `sum` has `relation` to a difference of `partial` | `sum`, `index`, \
+| descent | it falls as the integer `variable` grows, to a limit | `variable` | limit, step |
+| telescope | each term of `sum` has `relation` to F(i + 1) - F(i), F being `partial` | `sum`, `index`, \
 `partial`, `relation`, `skip` | range, term, then |
 | binomial | by the binomial theorem | `sum`, `x`, `y` | range, term, then |
 | z3 | z3 finds no exception | | |
@@ -86,6 +87,11 @@ def outline(certificate: dict[str, Any]) -> list[Argument]:
 
 
 def _argument(role: str, goal: Goal, proof: Proof, above: Scope) -> Argument:
+    if proof["rule"] == "forget":  # It says nothing to a reader.
+        inner = premises(goal, proof)[0].goal
+        kept = _argument(role, inner, proof["from"][0], inner.scope)
+        fresh = (fact.formula for fact in goal.scope.facts if fact not in above.facts)
+        return replace(kept, new_assumptions=tuple(map(_readable, fresh)))
     below = zip(premises(goal, proof), proof.get("from", []), strict=True)
     facts = goal.scope.facts
     return Argument(

@@ -3,6 +3,7 @@
 from typing import Any
 
 from dpverify.core.algebra.scope import Goal
+from dpverify.core.algebra.value import nested
 from dpverify.core.rules import premises
 from dpverify.core.rules.step import Rejected as Rejected
 
@@ -23,4 +24,8 @@ def check_goal(goal: Goal, proof: dict[str, Any]) -> frozenset[str]:
         pending += zip((premise.goal for premise in needed), given, strict=True)
         if proof["rule"] == "z3":
             trusted.add("z3")
+        if proof["rule"] == "descent" and any(
+            x.is_call("factorial") for x in nested(goal.sign.value)
+        ):
+            trusted.add("Stirling's formula for the limit of n!")
     return frozenset(trusted)

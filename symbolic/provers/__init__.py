@@ -24,6 +24,7 @@ LOW_WORK = 1_500
 _TACTICS: list[tuple[float, Tactic]] = [
     (0, algebraic.contradiction),
     (0, piecewise.equalities),
+    (0, piecewise.forget),
     (0, series.closed_forms),
     (0, piecewise.branches),
     (0, algebraic.one_sign),
@@ -33,6 +34,7 @@ _TACTICS: list[tuple[float, Tactic]] = [
     (1, algebraic.logarithms),
     (1, analytic.monotone),
     (1, series.induction),
+    (1, series.descent),
     (1, algebraic.use_fact),
     (1, algebraic.powers),
     (1, analytic.turning_points),
@@ -47,6 +49,7 @@ _TACTICS: list[tuple[float, Tactic]] = [
     (2, estimates.estimate),
     (2, estimates.drop_terms),
     (3, algebraic.both_signs),
+    (3, algebraic.high_degree),
     (4, algebraic.solver),
 ]
 
@@ -58,7 +61,7 @@ def find_proof(goal: Goal, *, quick: bool = False, work: int = FULL_WORK) -> dic
     stops when it has done so much `work`.
     """
     try:
-        if proof := algebraic.decided(goal, quick=True):
+        if proof := algebraic.decided(goal):
             return proof
         if evident(*goal.sign, goal.scope):
             return {"rule": "evident"}

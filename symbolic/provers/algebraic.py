@@ -6,11 +6,19 @@ from fractions import Fraction
 from typing import Any
 
 from dpverify.core.algebra import polynomial as poly
-from dpverify.core.algebra.calculus import grouped
 from dpverify.core.algebra.polynomial import ONE, UNIT
 from dpverify.core.algebra.scope import Goal
 from dpverify.core.algebra.signs import evident, signs
-from dpverify.core.algebra.value import UNITY, Value, constant, nested, of_atom, of_term, total
+from dpverify.core.algebra.value import (
+    UNITY,
+    Value,
+    constant,
+    grouped,
+    nested,
+    of_atom,
+    of_term,
+    total,
+)
 from dpverify.core.rules import premises
 from dpverify.core.rules.analysis import as_exponential
 from dpverify.core.rules.step import Rejected
@@ -20,13 +28,13 @@ from dpverify.symbolic.provers.samples import points, seen, side_of
 _QUICK_DEGREE = 400
 
 
-def decided(goal: Goal, *, quick: bool = False) -> dict[str, Any] | None:
+def decided(goal: Goal) -> dict[str, Any] | None:
     """A proof by a decision procedure for one unknown, if one applies and agrees."""
     value, rules = goal.sign.value, []
     atoms = value.atoms
     if is_inequality(goal) and any(x.kind == "exp" for x in atoms) and as_exponential(value):
         rules.append("derivatives")
-    if len(atoms) == 1 and not (quick and poly.Ring(*poly.cleared(*value)).degree > _QUICK_DEGREE):
+    if len(atoms) == 1 and _degree(goal) <= _QUICK_DEGREE:
         rules.append("roots")
     for rule in rules:
         try:
@@ -36,6 +44,21 @@ def decided(goal: Goal, *, quick: bool = False) -> dict[str, Any] | None:
         if all(evident(*x.goal.sign, x.goal.scope) for x in left):
             return {"rule": rule, "from": [{"rule": "evident"} for _ in left]}
     return None
+
+
+def _degree(goal: Goal) -> int:
+    """That of the goal, and of the facts in the same atom, as polynomials in one power of it."""
+    values = [
+        x.value for x in (goal.sign, *goal.scope.facts) if x.value.atoms == goal.sign.value.atoms
+    ]
+    return poly.Ring(*(p for value in values for p in poly.cleared(*value))).degree
+
+
+def high_degree(goal: Goal) -> Iterator[Move]:
+    """Root isolation always decides, but at a high degree the other tactics are often quicker."""
+    if len(goal.sign.value.atoms) == 1 and _degree(goal) > _QUICK_DEGREE:
+        yield Move([], _degree(goal) // 4)
+        yield Move([{"rule": "roots"}])
 
 
 def factors_of(value: Value) -> list[tuple[Value, int]]:
@@ -74,7 +97,7 @@ def factor(goal: Goal) -> Iterator[Move]:
         else:
             others.append((part, k))
     if plain != UNITY:
-        yield Move(dividing(goal, plain))
+        yield Move(dividing(goal, plain), final=True)
     elif len(others) > 1 or any(k != 1 for _, k in others):
         others.sort(key=lambda item: len(item[0].top))
         if relation in ("==", "!="):

@@ -9,12 +9,21 @@ from flint import ctx
 
 from dpverify.core.algebra import intervals
 from dpverify.core.algebra import polynomial as poly
-from dpverify.core.algebra.calculus import bounds, derivative, grouped, is_smooth, solved
+from dpverify.core.algebra.calculus import bounds, derivative, is_smooth, solved
 from dpverify.core.algebra.normal import substituted
 from dpverify.core.algebra.polynomial import UNIT
 from dpverify.core.algebra.scope import Goal, Sign
 from dpverify.core.algebra.signs import evident
-from dpverify.core.algebra.value import UNITY, ZERO, Value, constant, nested, of_term, variable
+from dpverify.core.algebra.value import (
+    UNITY,
+    ZERO,
+    Value,
+    constant,
+    grouped,
+    nested,
+    of_term,
+    variable,
+)
 from dpverify.core.errors import Undecided
 from dpverify.core.rules.step import Step
 from dpverify.symbolic.provers.algebraic import factors_of
@@ -37,13 +46,14 @@ def _divisors(goal: Goal, name: str) -> list[Value]:
         return [UNITY]
     calls = grouped(value.top, lambda atom: atom.kind == "call" and name in atom.names)
     found = [c for m, c in reversed(calls.items()) if m is not UNIT] + [UNITY]
-    groups = grouped(value.top, lambda atom: atom.kind != "var" and name in atom.names)
+    groups = grouped(value.top, lambda atom: atom.kind in ("exp", "root") and name in atom.names)
     ordered = list(groups.items())
     for m, c in [ordered[-1], *ordered[:-1]] if len(ordered) > 1 else ():
-        found += [of_term(m), of_term(m) * c]
+        plain = all(x.kind == "var" for x in c.atoms if name in x.names)
+        found += [of_term(m), of_term(m) * c][: 1 + plain]
     if len(ordered) == 1 or len(value.names) > 1:
-        highest = max(grouped(value.top, lambda atom: name in atom.names), key=lambda m: m.key)
-        found.append(of_term(highest))
+        powers = grouped(value.top, lambda atom: atom.kind != "call" and name in atom.names)
+        found.append(of_term(max(powers, key=lambda m: m.key)))
     varying = (
         math.prod((x**k for x, k in factors_of(c) if name in x.names), start=UNITY) for c in found
     )

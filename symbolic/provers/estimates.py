@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from dpverify.core.algebra.calculus import grouped
 from dpverify.core.algebra.normal import Normaliser, named
 from dpverify.core.algebra.polynomial import ONE, UNIT
 from dpverify.core.algebra.scope import Goal
-from dpverify.core.algebra.value import Value, constant, of_term, total
+from dpverify.core.algebra.value import Value, constant, grouped, of_term, total
 from dpverify.core.errors import Undecided
 from dpverify.core.rules.step import parsed
 from dpverify.symbolic.provers.moves import Move, is_inequality, text

@@ -3,13 +3,23 @@
 from collections.abc import Iterator
 
 from dpverify.core.algebra import intervals
-from dpverify.core.algebra.calculus import bounds, grouped
+from dpverify.core.algebra.calculus import bounds, eliminated, solved
 from dpverify.core.algebra.polynomial import UNIT, Atom
 from dpverify.core.algebra.scope import Goal, Sign
 from dpverify.core.algebra.signs import evident
-from dpverify.core.algebra.value import UNITY, ZERO, Value, nested, of_atom, of_term, variable
+from dpverify.core.algebra.value import (
+    UNITY,
+    ZERO,
+    Value,
+    grouped,
+    nested,
+    of_atom,
+    of_term,
+    variable,
+)
+from dpverify.core.rules.step import names_of
 from dpverify.symbolic.provers.moves import Move, new_name, replacing, splitting, statement
-from dpverify.symbolic.provers.samples import seen
+from dpverify.symbolic.provers.samples import points, seen
 
 
 def related(goal: Goal) -> list[Value]:
@@ -46,9 +56,29 @@ def equalities(goal: Goal) -> Iterator[Move]:
                     yield Move([replacing(of_atom(atom), by)])
 
 
+def forget(goal: Goal) -> Iterator[Move]:
+    """Drop the variables that the goal lacks, where that loses nothing."""
+    scope, names = goal.scope, []
+    near = frozenset().union(*(value.names for value in related(goal)))
+    if not points(scope, frozenset()):
+        return
+    for name in sorted(names_of(goal) - goal.sign.value.names, key=lambda x: (x in near, x)):
+        facts = [fact for fact in scope.facts if name in fact.value.names]
+        sides = {bound.side for bound in bounds(name, scope)}
+        exact = all(solved(fact, name, scope) for fact in facts)
+        if name not in near or (exact and (name not in scope.integers or len(sides) < 2)):
+            names.append(name)
+            scope = eliminated(name, scope)
+    if names:
+        yield Move([{"rule": "forget", "variables": names}], final=True)
+    elif rest := sorted(names_of(goal) - goal.sign.value.names):
+        yield Move([{"rule": "forget", "variables": rest}], 0.5)
+
+
 def branches(goal: Goal) -> Iterator[Move]:
     """Split where the innermost Abs, Min, Max or power changes its form."""
-    for atom in _calls(goal, "Abs", "Min", "Max", "pow", "binomial"):
+    atoms = _calls(goal, "Abs", "Min", "Max", "pow", "binomial")
+    for atom in sorted(atoms, key=lambda x: (len(nested(of_atom(x))), len(x.args[0].top))):
         first = atom.args[0]
         if atom.name == "pow":
             value = first or atom.args[1]
@@ -65,7 +95,7 @@ def branches(goal: Goal) -> Iterator[Move]:
         else:
             value = first if atom.name == "Abs" else first - atom.args[1]
             if not evident(value, ">=", goal.scope) and not evident(-value, ">=", goal.scope):
-                yield Move([splitting(value)], final=atom in nested(goal.sign.value))
+                yield Move([splitting(value)], final=True)
                 return
 
 

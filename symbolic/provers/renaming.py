@@ -7,7 +7,7 @@ from dpverify.core.algebra.calculus import solved
 from dpverify.core.algebra.normal import substituted
 from dpverify.core.algebra.scope import Goal, Sign
 from dpverify.core.algebra.signs import evident
-from dpverify.core.algebra.value import Value, constant, nested, total, variable
+from dpverify.core.algebra.value import Value, constant, linear, nested, total, variable
 from dpverify.core.errors import Undecided
 from dpverify.symbolic.provers.moves import Move, is_inequality, new_name, replacing
 
@@ -41,7 +41,7 @@ def rename(goal: Goal) -> Iterator[Move]:
     value, scope, name = goal.sign.value, goal.scope, new_name(goal, "u")
     u, found = variable(name), []
     for argument in arguments(value)[:6] if is_inequality(goal) else ():
-        if argument.atom is not None:
+        if len(argument.names) == 1 and linear(argument, min(argument.names)):
             continue
         argument = -argument if evident(-argument, ">=", scope) else argument
         having = [Sign(u, r) for r in (">", ">=") if evident(argument, r, scope)][:1]

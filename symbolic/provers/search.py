@@ -120,7 +120,8 @@ class Search:
         before = size(goal.sign.value)
 
         def growth(option: _Option) -> float:
-            after = sum(size(x.sign.value) for x in option.open)
+            sizes = [size(x.sign.value) for x in option.open] or [0]
+            after = (2 * max(sizes) + sum(sizes)) / 3
             return 0 if option.final or not least else min(3, max(-0.75, after / before - 1))
 
         options.sort(key=lambda option: option.cost + growth(option))

@@ -4,8 +4,14 @@ import math
 from collections.abc import Iterator
 
 from dpverify.core.algebra import discrete, functions
-from dpverify.core.algebra.calculus import bounds, by_dependence, derivative, grouped
-from dpverify.core.algebra.normal import named, over_range, substituted
+from dpverify.core.algebra.calculus import bounds, derivative
+from dpverify.core.algebra.normal import (
+    antidifference,
+    geometric_parts,
+    leading_term,
+    over_range,
+    substituted,
+)
 from dpverify.core.algebra.polynomial import Atom
 from dpverify.core.algebra.scope import Goal, Scope
 from dpverify.core.algebra.signs import evident
@@ -14,13 +20,23 @@ from dpverify.core.algebra.value import (
     ZERO,
     Value,
     constant,
+    grouped,
     linear,
     nested,
     of_atom,
     of_term,
     variable,
 )
-from dpverify.symbolic.provers.moves import Move, new_name, replacing, splitting, text
+from dpverify.core.errors import Undecided
+from dpverify.symbolic.provers.algebraic import factors_of
+from dpverify.symbolic.provers.moves import (
+    Move,
+    is_inequality,
+    new_name,
+    replacing,
+    splitting,
+    text,
+)
 from dpverify.symbolic.provers.samples import side_of
 
 
@@ -34,44 +50,6 @@ def _opened(goal: Goal) -> Iterator[tuple[Atom, str, Value, Scope]]:
             yield atom, name, substituted(term, min(index.names), variable(name), inside)[0], inside
 
 
-def _degree(value: Value, name: str) -> int | None:
-    """The degree, if `value` is a polynomial in the variable."""
-    if (
-        any(name in x.names and x.kind != "var" for x in value.atoms)
-        or name in Value(value.bottom, UNITY.top).names
-    ):
-        return None
-    exponents = [int(m.powers.get(named(name), 0)) for m in by_dependence(value.top, name)]
-    return max(exponents, default=0) if min(exponents, default=0) >= 0 else None
-
-
-def _antidifference(term: Value, name: str, scope: Scope) -> Value | Move | None:
-    """F with F(i) - F(i - 1) = term, for a polynomial times a geometric term.
-
-    If the ratio may be one, the move that splits on that.
-    """
-    i = variable(name)
-    (m, *others) = grouped(term.top, lambda x: name in x.names and x.kind != "var")
-    geometric = of_term(m)
-    ratio = substituted(geometric, name, i + UNITY, scope)[0] / geometric
-    rest, found = term / geometric, ZERO
-    if others or name in ratio.names or (degree := _degree(rest, name)) is None or degree > 12:
-        return None
-    if ratio != UNITY and not evident(ratio - UNITY, "!=", scope):
-        return Move([splitting(ratio - UNITY, "==", "!=")])
-    for k in range(degree, -1, -1):
-        guess = i ** (k + (ratio == UNITY))
-        step = guess - substituted(guess, name, i - UNITY, scope)[0] / ratio
-        weight = _coefficient(rest, name, k) / _coefficient(step, name, k)
-        found, rest = found + weight * guess, rest - weight * step
-    return found * geometric
-
-
-def _coefficient(value: Value, name: str, k: int) -> Value:
-    groups = {of_term(m): c for m, c in by_dependence(value.top, name).items()}
-    return groups.get(variable(name) ** k, ZERO) / Value(value.bottom, UNITY.top)
-
-
 def _telescoping(atom: Atom, name: str, partial: Value, relation: str, skip: int = 0) -> Move:
     step = {"rule": "telescope", "sum": text(of_atom(atom)), "index": name}
     return Move([{**step, "partial": text(partial), "relation": relation, "skip": skip}])
@@ -79,11 +57,31 @@ def _telescoping(atom: Atom, name: str, partial: Value, relation: str, skip: int
 
 def closed_forms(goal: Goal) -> Iterator[Move]:
     for atom, name, term, inside in _opened(goal):
-        found = _antidifference(term, name, inside)
-        if found is not None:
-            yield found if isinstance(found, Move) else _telescoping(atom, name, found, "==")
+        try:
+            ((ratio, _),) = geometric_parts(term, name, inside)
+        except Undecided:
+            yield from _binomial(atom, name, term, inside)
+            yield from _collapsing(atom, name, term, inside)
+            continue
+        if ratio == UNITY or evident(ratio - UNITY, "!=", goal.scope):
+            yield _telescoping(atom, name, antidifference(term, ratio, name, inside), "==")
+        else:
+            yield Move([splitting(ratio - UNITY, "==", "!=")])
+        return
+
+
+def _collapsing(atom: Atom, name: str, term: Value, scope: Scope) -> Iterator[Move]:
+    """Try the term times each of its own denominators, and a few more, as an antidifference."""
+    i = variable(name)
+    lines = [i, *(x for x, _ in factors_of(term) if linear(x, name))]
+    guesses = [term * line for line in lines] + [UNITY / line for line in lines]
+    if [x.name for x in term.atoms] == ["log"] and linear(line := term.atoms[0].args[0], name):
+        guesses.append(functions.log(discrete.factorial(line - UNITY, scope), scope))
+    for guess in dict.fromkeys([term, *guesses]):
+        ratio = (substituted(guess, name, i + UNITY, scope)[0] - guess) / term
+        if ratio and name not in ratio.names:
+            yield _telescoping(atom, name, guess / ratio, "==")
             return
-        yield from _binomial(atom, name, term, inside)
 
 
 def _binomial(atom: Atom, name: str, term: Value, scope: Scope) -> Iterator[Move]:
@@ -101,15 +99,13 @@ def _binomial(atom: Atom, name: str, term: Value, scope: Scope) -> Iterator[Move
     )
     x *= substituted(geometric, name, UNITY, scope)[0]
     rest /= geometric
-    if (degree := _degree(rest, name)) is not None:
-        weights = []
-        for j in range(degree, -1, -1):
-            weights.append(_coefficient(rest, name, j))
-            rest -= weights[-1] * discrete.falling(k, j)
+    if all(ratio == UNITY for ratio, _ in geometric_parts(rest, name, scope)):
+        weights = [ZERO] * (leading_term(rest, name)[0] + 1)
+        while rest:
+            j, c = leading_term(rest, name)
+            weights[j], rest = c, rest - c * discrete.falling(k, j)
         step = {"rule": "binomial", "sum": text(of_atom(atom)), "index": name}
-        yield Move(
-            [{**step, "x": text(x), "y": text(y), "weights": [text(w) for w in weights[::-1]]}]
-        )
+        yield Move([{**step, "x": text(x), "y": text(y), "weights": [text(w) for w in weights]}])
 
 
 def _antiderivative(term: Value, name: str, scope: Scope) -> Value | None:
@@ -134,8 +130,8 @@ def integrals(goal: Goal) -> Iterator[Move]:
         )
         integral = _antiderivative(term, name, inside) if side else None
         if integral is not None:
-            later = substituted(integral, name, variable(name) + UNITY, inside)[0]
-            for partial, skip in ((integral, 0), (integral, 1), (later, 0)):
+            earlier = substituted(integral, name, variable(name) - UNITY, inside)[0]
+            for partial, skip in ((integral, 0), (earlier, 0), (earlier, 1)):
                 yield _telescoping(atom, name, partial, ">=" if side > 0 else "<=", skip)
 
 
@@ -159,6 +155,18 @@ def induction(goal: Goal) -> Iterator[Move]:
         for bound in bounds(name, goal.scope):
             if bound.side > 0 and goal.scope.is_integer(bound.end):
                 yield Move([{"rule": "induction", "variable": name, "start": text(bound.end)}])
+
+
+def descent(goal: Goal) -> Iterator[Move]:
+    """Follow a sequence in the log of a factorial down to its limit."""
+    value = goal.sign.value
+    logs = [
+        x
+        for x in value.atoms
+        if x.is_call("log") and any(y.is_call("factorial") for y in x.args[0].atoms)
+    ]
+    for name in _counters(goal) if logs and is_inequality(goal) else ():
+        yield Move([{"rule": "descent", "variable": name}])
 
 
 def recount(goal: Goal) -> Iterator[Move]:

@@ -1,6 +1,5 @@
 """Derivatives of values, and the bounds that a scope puts on one variable."""
 
-from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
 from itertools import chain
@@ -16,6 +15,7 @@ from dpverify.core.algebra.value import (
     UNITY,
     ZERO,
     Value,
+    by_dependence,
     constant,
     nested,
     of_atom,
@@ -106,6 +106,23 @@ def solved(fact: Sign, name: str, scope: Scope) -> list[Bound]:
     common = {x: e for x, e in m.powers.items() if e < 0 or x.kind == "exp"}
     outside = poly.monomial(common)
     groups = by_dependence(poly.scaled(value.top, 1, poly.raised(outside, -1)), name)
+    if len(groups) == 2 and UNIT not in groups:
+        for m in groups:
+            divided = value / of_term(m)
+            simpler = UNIT in by_dependence(divided.top, name) and of_term(m).names == {name}
+            if (
+                simpler
+                and evident(of_term(m), ">", scope)
+                and len(divided.bottom) == len(value.bottom)
+            ):
+                return _solved_for_term(divided, relation, name, scope)
+    return _solved_for_term(value, relation, name, scope, outside)
+
+
+def _solved_for_term(
+    value: Value, relation: str, name: str, scope: Scope, outside: Monomial = UNIT
+) -> list[Bound]:
+    groups = by_dependence(poly.scaled(value.top, 1, poly.raised(outside, -1)), name)
     if len(groups.keys() - {UNIT}) != 1:
         return []
     (moving,) = groups.keys() - {UNIT}
@@ -115,43 +132,33 @@ def solved(fact: Sign, name: str, scope: Scope) -> list[Bound]:
     side, end = max(direction), -groups.get(UNIT, ZERO) / groups[moving]
     if moving.powers == {named(name): 1}:
         return [Bound(end, side, relation == ">")]
-    inverse = _undone(moving, end, scope)
-    return solved(Sign(inverse * constant(side), relation), name, scope) if inverse else []
+    inner = (Sign(x, relation) for x in _undone(moving, side, end, scope))
+    return [bound for fact in inner for bound in solved(fact, name, scope)]
 
 
-def _undone(m: Monomial, end: Value, scope: Scope) -> Value | None:
-    """A value with the sign of `m - end`, and with the outer function of `m` taken off."""
+def _undone(m: Monomial, side: int, end: Value, scope: Scope) -> list[Value]:
+    """Values that are positive, or not negative, if `side*(m - end)` is; each lacks the outer
+    function of `m`."""
+    toward = constant(side)
     if all(atom.kind == "exp" for atom in m.powers):
         exponent = total(atom.args[0] * constant(e) for atom, e in m.powers.items())
-        return exponent - functions.log(end, scope) if evident(end, ">", scope) else None
+        return [toward * (exponent - functions.log(end, scope))] if evident(end, ">", scope) else []
     (atom, e), *others = m.powers.items()
-    if others:
-        return None
-    if atom.is_call("log") and e == 1:
-        return atom.args[0] - functions.exp(end)
+    if not others and atom.is_call("log") and e == 1:
+        return [toward * (atom.args[0] - functions.exp(end))]
+    if others or e < 0 or not (side < 0 and (e % 2 == 0 or e < 1) or evident(end, ">=", scope)):
+        return []
+    if atom.is_call("Abs") and e == 1 and side < 0:
+        return [end - atom.args[0], end + atom.args[0]]
+    if e == 1 or (end.rational or 0) < 0:
+        return []
     base = atom.args[0] if atom.kind == "root" else of_atom(atom)
-    if (
-        e > 0
-        and e != 1
-        and evident(end, ">=", scope)
-        and evident(of_atom(atom, e) if e < 1 else base, ">=", scope)
-    ):
-        return base - functions.power(end, constant(1 / Fraction(e)), scope)
-    return None
-
-
-def by_dependence(p: Poly, name: str) -> dict[Monomial, Value]:
-    """`p` as a sum of monomials that vary with the variable, times coefficients that do not."""
-    return grouped(p, lambda atom: name in atom.names)
-
-
-def grouped(p: Poly, chosen: Callable[[Atom], bool]) -> dict[Monomial, Value]:
-    """`p` as a polynomial in the chosen atoms."""
-    groups: dict[Monomial, list[tuple[Monomial, int]]] = {}
-    for m, c in poly.terms(p):
-        key = poly.monomial({x: e for x, e in m.powers.items() if chosen(x)})
-        groups.setdefault(key, []).append((poly.times(m, poly.raised(key, -1)), c))
-    return {key: Value(frozenset(terms), poly.ONE) for key, terms in groups.items()}
+    root = functions.power(end, constant(1 / Fraction(e)), scope)
+    if e % 2 or evident(base, ">=", scope):
+        return [toward * (base - root)]
+    if side < 0:
+        return [root - base, root + base]
+    return [-base - root] if evident(-base, ">=", scope) else []
 
 
 def eliminated(name: str, scope: Scope, *more: Bound) -> Scope:

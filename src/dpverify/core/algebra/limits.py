@@ -1,19 +1,35 @@
-"""Limits, by the leading term of each part. Where leading terms cancel, there may be no answer."""
+"""Limits, by the leading term of each part, and by Taylor's theorem where those cancel."""
 
+import math
+from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from dpverify.core.algebra import functions
 from dpverify.core.algebra import polynomial as poly
-from dpverify.core.algebra.polynomial import Atom, Exponent, Poly
-from dpverify.core.algebra.scope import Scope
+from dpverify.core.algebra.normal import Normaliser
+from dpverify.core.algebra.polynomial import Atom, Exponent, Monomial, Poly
+from dpverify.core.algebra.scope import Scope, Sign
 from dpverify.core.algebra.signs import evident, signs
-from dpverify.core.algebra.value import UNITY, ZERO, Value, constant, of_atom, variable
+from dpverify.core.algebra.value import (
+    UNITY,
+    ZERO,
+    Value,
+    constant,
+    nested,
+    of_atom,
+    total,
+    variable,
+)
 from dpverify.core.errors import Undecided
 
 #: The logarithm of a scale, as a coefficient for each rank: a positive rank k stands for t**k,
 #: rank 0 for log(t), and rank -1 for log(log(t)).
 Order = dict[Exponent, Value]
+_HALF = constant(Fraction(1, 2))
+_DEGREES = (1, 2, 4)
+_MAX_TERMS = 40
 
 
 class Leading(NamedTuple):
@@ -29,7 +45,7 @@ def limit(value: Value, name: str, scope: Scope) -> Value | None:
     `value` is defined for all large values of the variable, which `scope` does not mention.
     """
     growth = _Growth(name, scope)
-    c, order = growth.of(value)
+    c, order = growth.sharp(growth.by_stirling(value), enough=True)
     trend = growth.compare(order, {})
     if trend > 0 and not evident(c, ">", scope):
         raise _unknown()
@@ -45,9 +61,16 @@ def _combined(a: Order, b: Order, weight: Exponent = 1) -> Order:
     return {k: c for k, c in found.items() if c}
 
 
+def _times(a: Leading, b: Leading) -> Leading:
+    return Leading(a.coefficient * b.coefficient, _combined(a.order, b.order))
+
+
 class _Growth:
     def __init__(self, name: str, scope: Scope) -> None:
-        self.name, self.scope = name, scope
+        self.name, self.t = name, variable(name)
+        self.scope = scope.assuming(Sign(self.t - UNITY, ">"))
+        #: The variable, and names for functions of it that tend to zero.
+        self.moving = {name}
 
     def compare(self, a: Order, b: Order) -> int:
         difference = _combined(a, b, -1)
@@ -59,27 +82,58 @@ class _Growth:
             raise _unknown()
         return max(possible)
 
-    def of(self, value: Value) -> Leading:
-        if self.name not in value.names:
-            return Leading(value, {})
-        return self._times(self._poly(value.top), self._power(self._poly(value.bottom), -1))
+    def _small(self) -> Value:
+        self.moving.add(name := f"#o{len(self.moving)}")
+        return variable(name)
 
-    def _poly(self, p: Poly) -> Leading:
-        terms = []
-        for m, c in poly.terms(p):
-            term = Leading(constant(c), {})
-            for atom, exponent in m.powers.items():
-                term = self._times(term, self._atom(atom, exponent))
-            terms.append(term)
-        best = terms[0]
-        for term in terms[1:]:
-            trend = self.compare(term.order, best.order)
-            if trend >= 0:
-                best = term if trend else Leading(best.coefficient + term.coefficient, best.order)
+    def by_stirling(self, value: Value) -> Value:
+        """Stirling's formula: u! = sqrt(2*pi*u)*(u/e)**u*exp(o(1)) as u grows."""
+        at = {}
+        for atom in nested(value):
+            if atom.is_call("factorial") and self.name in atom.names:
+                (u,) = atom.args
+                if limit(u, self.name, self.scope) is not None:
+                    raise _unknown()
+                root = functions.power(constant(2) * variable("pi") * u, _HALF, self.scope)
+                at[atom] = root * functions.exp(
+                    u * functions.log(u, self.scope) - u + self._small()
+                )
+        return Normaliser(self.scope, at).again(value) if at else value
+
+    def sharp(self, value: Value, *, enough: bool = False) -> Leading:
+        """A coefficient that is not zero if that can be had; with `enough`, or a finite limit."""
+        if self.moving.isdisjoint(value.names):
+            return Leading(value, {})
+        below = self._power(self._leading(value.bottom, None), -1)
+        return _times(
+            self._leading(value.top, _combined({}, below.order, -1) if enough else None), below
+        )
+
+    def _leading(self, p: Poly, enough: Order | None) -> Leading:
+        best = self._largest(p)
+        for degree in _DEGREES if len(p) <= _MAX_TERMS else ():
+            if best.coefficient or (enough is not None and self.compare(best.order, enough) <= 0):
+                break
+            value = total(constant(c) * self._expanded(m, degree) for m, c in poly.terms(p))
+            if not value:
+                raise _unknown()
+            best = _times(self._largest(value.top), self._power(self._largest(value.bottom), -1))
         return best
 
-    def _times(self, a: Leading, b: Leading) -> Leading:
-        return Leading(a.coefficient * b.coefficient, _combined(a.order, b.order))
+    def _largest(self, p: Poly) -> Leading:
+        best = None
+        for m, c in poly.terms(p):
+            term = _times(Leading(constant(c), {}), self._exp(self._exponent(m)))
+            for atom, exponent in m.powers.items():
+                term = term if atom.kind == "exp" else _times(term, self._atom(atom, exponent))
+            if best is None or (trend := self.compare(term.order, best.order)) > 0:
+                best = term
+            elif trend == 0:
+                best = Leading(best.coefficient + term.coefficient, best.order)
+        return best or Leading(ZERO, {})
+
+    def _exponent(self, m: Monomial) -> Value:
+        return total(x.args[0] * constant(e) for x, e in m.powers.items() if x.kind == "exp")
 
     def _power(self, a: Leading, exponent: Exponent) -> Leading:
         if exponent < 0:
@@ -88,56 +142,94 @@ class _Growth:
         return Leading(power, _combined({}, a.order, exponent))
 
     def _atom(self, atom: Atom, exponent: Exponent) -> Leading:
-        if self.name not in atom.names:
+        if self.moving.isdisjoint(atom.names):
             return Leading(of_atom(atom, exponent), {})
         if atom.kind == "var":
-            return Leading(UNITY, {0: constant(exponent)})
-        if atom.kind == "exp":
-            return self._exp(atom.args[0] * constant(exponent))
+            own = Leading(UNITY, {0: UNITY}) if atom.name == self.name else Leading(ZERO, {})
+            return self._power(own, exponent)
         if atom.kind == "root":
-            return self._power(self.of(atom.args[0]), exponent)
-        if atom.is_call("log", "erfc"):
-            return self._power(
-                (self._log if atom.name == "log" else self._erfc)(atom.args[0]), exponent
-            )
-        raise _unknown()
+            return self._power(self.sharp(atom.args[0]), exponent)
+        if not atom.is_call("log", "erfc"):
+            raise _unknown()
+        return self._power((self._log if atom.name == "log" else self._erfc)(*atom.args), exponent)
 
     def _exp(self, u: Value) -> Leading:
         """Take exact powers of t, or a multiple of log(t), off the exponent until it converges."""
-        t, found = variable(self.name), {}
+        found: Order = {}
         for _ in range(8):
-            c, order = self.of(u)
+            c, order = self.sharp(u, enough=True)
             trend = self.compare(order, {})
             if trend <= 0:
                 return Leading(UNITY if trend else functions.exp(c), found)
-            k = order[0].rational if order.keys() == {0} else None
-            if k is not None and c:
-                found, u = (
-                    _combined(found, {k: c}),
-                    u - c * functions.power(t, constant(k), self.scope),
-                )
-            elif order == {-1: UNITY} and c:
-                found, u = _combined(found, {0: c}), u - c * functions.opaque("log", t)
-            else:
+            rank = order[0].rational if order.keys() == {0} else 0 if order == {-1: UNITY} else None
+            if rank is None or not c:
                 break
+            found, u = _combined(found, {rank: c}), u - self._log_scale({rank: c})
         raise _unknown()
 
+    def _log_scale(self, order: Order) -> Value:
+        if min(order, default=0) < 0:
+            raise _unknown()
+        log = functions.opaque("log", self.t)
+        return total(
+            c * (functions.power(self.t, constant(rank), self.scope) if rank else log)
+            for rank, c in order.items()
+        )
+
     def _log(self, u: Value) -> Leading:
-        c, order = self.of(u)
+        c, order = self.sharp(u)
         if self._sign(c) < 0 or max(order, default=0) < 0:
             raise _unknown()
         if not order:
-            return self.of(u - UNITY) if c == UNITY else Leading(functions.log(c, self.scope), {})
+            return (
+                self.sharp(u - UNITY) if c == UNITY else Leading(functions.log(c, self.scope), {})
+            )
         rank = max(order)
         return Leading(order[rank], {0: constant(rank)} if rank else {-1: UNITY})
 
     def _erfc(self, u: Value) -> Leading:
         """erfc(u) is asymptotic to exp(-u**2)/(u*sqrt(pi)) as u grows."""
-        c, order = self.of(u)
+        c, order = self.sharp(u)
         trend = self.compare(order, {})
         if trend <= 0:
             return Leading(UNITY if trend else functions.erfc(c, self.scope), {})
         if self._sign(c) < 0:
             return Leading(constant(2), {})
-        root_pi = functions.power(variable("pi"), constant(Fraction(1, 2)), self.scope)
-        return self._times(self._exp(-u * u), self._power(Leading(c * root_pi, order), -1))
+        root_pi = functions.power(variable("pi"), _HALF, self.scope)
+        return _times(self._exp(-u * u), self._power(Leading(c * root_pi, order), -1))
+
+    def _expanded(self, m: Monomial, degree: int) -> Value:
+        """`m` exactly, with each function as its Taylor polynomial and a remainder."""
+
+        def series(w: Value, coefficient: Callable[[int], Fraction]) -> Value:
+            terms = (constant(coefficient(k)) * w**k for k in range(degree + 1))
+            return total([*terms, self._small() * w**degree])
+
+        u = self._exponent(m)
+        c, order = self._exp(u)
+        main = self._log_scale(order) + functions.log(c, self.scope)
+        result = functions.exp(main) * series(u - main, lambda k: Fraction(1, math.factorial(k)))
+        for atom, e in m.powers.items():
+            if atom.kind == "exp":
+                continue
+            if self.moving.isdisjoint(atom.names) or not (
+                atom.kind == "root" or atom.is_call("log")
+            ):
+                result *= of_atom(atom, e)
+                continue
+            c, order = self.sharp(atom.args[0])
+            if self._sign(c) < 0:
+                raise _unknown()
+            main = self._log_scale(order) + functions.log(c, self.scope)
+            w = atom.args[0] / functions.exp(main) - UNITY
+            if atom.kind == "root":
+                result *= functions.exp(main * constant(e)) * series(w, partial(_choose, e))
+            else:
+                result *= (
+                    main + series(w, lambda k: Fraction(-((-1) ** k), k) if k else Fraction(0))
+                ) ** int(e)
+        return result
+
+
+def _choose(e: Exponent, k: int) -> Fraction:
+    return math.prod((Fraction(e - i, i + 1) for i in range(k)), start=Fraction(1))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 
+from dpverify.core import formula as f
 from dpverify.core.algebra import discrete, functions
 from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.polynomial import Atom, Exponent, Poly
@@ -13,9 +14,13 @@ from dpverify.core.algebra.value import (
     UNITY,
     ZERO,
     Value,
+    by_dependence,
     constant,
+    grouped,
+    linear,
     nested,
     of_atom,
+    of_term,
     quotient,
     total,
     variable,
@@ -25,6 +30,8 @@ from dpverify.core.errors import Undecided
 from dpverify.core.formula import Formula
 
 _MAX_NUMERIC_TERMS = 2000
+_MAX_CUTS = 16
+_INFINITY = Formula("constant", text="oo")
 _TWO = constant(2)
 #: The term of a sum in a scope and at a value of the index, and what makes it defined.
 Term = Callable[[Scope, Value], tuple[Value, list[Goal]]]
@@ -46,6 +53,7 @@ class Normaliser:
         self.conditions: list[Goal] = []
         self.necessary: list[Sign] = []
         self._at = at or {}
+        self._cuts = _MAX_CUTS
         self._rebuilt: dict[tuple[Atom, Exponent], Value] = {}
 
     def sign(self, relation: Formula) -> Sign:
@@ -75,7 +83,8 @@ class Normaliser:
             case "call" if node.text == "Sum":
                 index, first, last = node.args[1].args
                 term = self._term(named(index.text), lambda inner: inner.value(node.args[0]))
-                return self._sum(term, self.value(first), self.value(last))
+                low = None if first == f.neg(_INFINITY) else self.value(first)
+                return self._sum(term, low, None if last == _INFINITY else self.value(last))
             case "call":
                 return self.call(node.text, *map(self.value, node.args))
         raise Undecided(f"{node} is not a real number")
@@ -180,36 +189,112 @@ class Normaliser:
 
         return term
 
-    def _sum(self, term: Term, first: Value, last: Value) -> Value:
-        """Sums of known length are written out. Else the constant part of `last` comes off."""
-        scope, count = self.scope, self._whole(last) - self._whole(first) + UNITY
+    def _sum(self, term: Term, first: Value | None, last: Value | None) -> Value:
+        """A sum is cut where an Abs in it turns. One of known length is written out; from another
+        the constant part of `last` comes off. None is an infinite limit."""
+        scope, name = self.scope, fresh("#t", self.scope.integers)
 
         def at(index: Value, within: Scope = scope) -> Value:
             value, conditions = term(within, index)
             self.conditions += conditions
             return value
 
-        if evident(-count, ">=", scope):
-            return ZERO
-        if count.rational is not None and count.rational <= _MAX_NUMERIC_TERMS:
-            return total(at(first + constant(i)) for i in range(int(count.rational)))
+        for end in (first, last):
+            self._whole(end or ZERO)
+        if first is not None and last is not None:
+            count = last - first + UNITY
+            if evident(-count, ">=", scope):
+                return ZERO
+            if count.rational is not None and count.rational <= _MAX_NUMERIC_TERMS:
+                return total(at(first + constant(i)) for i in range(int(count.rational)))
+        inside = over_range(scope, name, first, last)
+        for cut in _turns(term(inside, variable(name))[0], name, inside) if self._cuts else ():
+            gaps = [cut - first] if first is not None else []
+            gaps += [last + UNITY - cut] if last is not None else []
+            if all(evident(gap, ">=", scope) for gap in gaps):
+                self._cuts -= 1
+                return self._sum(term, first, cut - UNITY) + self._sum(term, cut, last)
+        if first is None and last is None:
+            return self._sum(term, None, -UNITY) + self._sum(term, ZERO, None)
+        if first is None or last is None:
+            side = constant(1 if last is None else -1)
+            start = side * (first or last or ZERO)
+            onward = over_range(scope, name, start, None)
+            return self._series(at(side * variable(name), onward), name, start, onward)
         shift, ends = int(last.offset) * bool(last.names), ZERO
         if 0 < shift <= discrete.MAX_WRITTEN_OUT and evident(count - constant(shift), ">=", scope):
-            ends, last = total(at(last - constant(i)) for i in range(shift)), last - constant(shift)
-        name = fresh("#t", scope.integers)
-        inside = over_range(scope, name, first, last)
+            ends = total(at(last - constant(i)) for i in range(shift))
+            last -= constant(shift)
+            inside = over_range(scope, name, first, last)
         return ends + _by_linearity(at(variable(name), inside), name, first, last, scope)
+
+    def _series(self, term: Value, name: str, start: Value, inside: Scope) -> Value:
+        """A polynomial times r**i sums to minus its antidifference at the start, if |r| < 1."""
+        parts = []
+        for ratio, whole in geometric_parts(term, name, inside):
+            for gap in (UNITY - ratio, UNITY + ratio):
+                self._needs(gap, ">", necessary=False)
+            if ratio == UNITY:
+                raise Undefined("a series does not converge")
+            value, conditions = substituted(
+                antidifference(whole, ratio, name, inside), name, start, self.scope
+            )
+            self.conditions += conditions
+            parts.append(-value)
+        return total(parts)
+
+
+def _turns(term: Value, name: str, scope: Scope) -> list[Value]:
+    """The integers at which the argument of an Abs, linear in the index, is zero."""
+    lines = (linear(atom.args[0], name) for atom in nested(term) if atom.is_call("Abs"))
+    zeros = (-line[1] / line[0] for line in lines if line and line[0].rational)
+    return [zero for zero in zeros if scope.is_integer(zero)]
+
+
+def geometric_parts(term: Value, name: str, scope: Scope) -> list[tuple[Value, Value]]:
+    """`term` as a sum of polynomials times r**index: each r, with its part."""
+    found, i = [], variable(name)
+    for m, c in grouped(term.top, lambda x: name in x.names and x.kind != "var").items():
+        ratio = substituted(of_term(m), name, i + UNITY, scope)[0] / of_term(m)
+        negative = any(x.powers.get(named(name), 0) < 0 for x, _ in c.top)
+        if name in ratio.names or name in poly.names(term.bottom) or negative:
+            raise Undecided(
+                "a sum with no end is known only for a polynomial times a geometric term"
+            )
+        found.append((ratio, of_term(m) * c / quotient(term.bottom)))
+    return found
+
+
+def antidifference(term: Value, ratio: Value, name: str, scope: Scope) -> Value:
+    """G with G(i + 1) - G(i) = term, for one of the `geometric_parts`."""
+    (m,) = grouped(term.top, lambda x: name in x.names and x.kind != "var")
+    rest, found, i = term / of_term(m), ZERO, variable(name)
+    while rest:
+        degree, c = leading_term(rest, name)
+        k = degree + (ratio == UNITY)
+        step = ratio * (i + UNITY) ** k - i**k
+        weight = c / leading_term(step, name)[1]
+        found, rest = found + weight * i**k, rest - weight * step
+    return found * of_term(m)
+
+
+def leading_term(value: Value, name: str) -> tuple[int, Value]:
+    """The degree and the leading coefficient of a polynomial in the variable."""
+    powers = {
+        int(m.powers.get(named(name), 0)): c for m, c in by_dependence(value.top, name).items()
+    }
+    return max(powers), powers[max(powers)] / quotient(value.bottom)
 
 
 def named(name: str) -> Atom:
     return poly.atom("var", name, ())
 
 
-def over_range(scope: Scope, index: str, first: Value, last: Value) -> Scope:
+def over_range(scope: Scope, index: str, first: Value | None, last: Value | None) -> Scope:
     """`scope` with a new integer variable that runs from `first` to `last`."""
-    i = variable(index)
-    whole = shared(scope.facts, scope.integers | {index})
-    return whole.assuming(Sign(i - first, ">="), Sign(last - i, ">="))
+    ends = [(end, constant(side)) for end, side in ((first, 1), (last, -1)) if end is not None]
+    facts = (Sign((variable(index) - end) * side, ">=") for end, side in ends)
+    return shared(scope.facts, scope.integers | {index}).assuming(*facts)
 
 
 def _by_linearity(term: Value, name: str, first: Value, last: Value, scope: Scope) -> Value:

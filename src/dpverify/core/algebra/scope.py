@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from dpverify.core import formula as f
-from dpverify.core.algebra.polynomial import ONE, UNIT, Atom
-from dpverify.core.algebra.value import UNITY, Value, of_term, quotient
+from dpverify.core.algebra.polynomial import ONE, UNIT, Atom, content
+from dpverify.core.algebra.value import Value, constant, of_term, quotient
 from dpverify.core.algebra.writing import written
 from dpverify.core.formula import Formula
 
@@ -55,14 +55,21 @@ class Scope:
     memo: dict[Any, Any] = field(default_factory=dict, repr=False)
 
     def assuming(self, *facts: Sign) -> Scope:
-        """Between integers, a strict inequality is kept in its sharper form: n >= 1 for n > 0."""
-        sharp = (
-            Sign(value - UNITY, ">=")
-            if relation == ">" and value.names and self.is_integer(value)
-            else Sign(value, relation)
-            for value, relation in facts
-        )
+        """An inequality between integers is kept in its sharpest form: n >= 1 for 2*n > 1."""
+        sharp = map(self._sharpened, facts) if self.integers else facts
         return shared(tuple(dict.fromkeys((*self.facts, *sharp))), self.integers)
+
+    def _sharpened(self, fact: Sign) -> Sign:
+        (top, bottom), relation = fact
+        whole = Value(top, ONE)
+        if relation not in (">", ">=") or len(bottom) > 1 or not whole.names:
+            return fact
+        if not self.is_integer(whole):
+            return fact
+        varying = whole - constant(whole.offset)
+        step = content(varying.top)
+        least = (whole.offset - (relation == ">")) // step
+        return Sign(varying / constant(step) + constant(least), ">=")
 
     def without(self, *facts: Sign) -> Scope:
         return shared(tuple(fact for fact in self.facts if fact not in facts), self.integers)

@@ -68,7 +68,12 @@ def _of_poly(p: Poly, scope: Scope) -> Signs:
             return found
     found &= _by_intervals(p, scope)
     found &= _by_rounding(p, scope)
-    return found if len(found) <= 1 else found & _by_subtraction(p, scope)
+    found = found if len(found) <= 1 else found & _by_subtraction(p, scope)
+    if len(found) > 1 and scope.integers and scope.is_integer(Value(p, poly.ONE)):
+        for side in (1, -1):  # An integer above -1 is not negative.
+            if _by_subtraction(poly.plus(poly.scaled(p, side), poly.ONE), scope) <= POSITIVE:
+                found -= {-side}
+    return found
 
 
 def _by_rounding(p: Poly, scope: Scope) -> Signs:

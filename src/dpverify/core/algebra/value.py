@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -145,6 +145,20 @@ def linear(value: Value, name: str) -> tuple[Value, Value] | None:
         return None
     rest = quotient(frozenset(term for term in value.top if x not in term[0].powers), value.bottom)
     return (value - rest) / of_atom(x), rest
+
+
+def by_dependence(p: Poly, name: str) -> dict[Monomial, Value]:
+    """`p` as a sum of monomials that vary with the variable, times coefficients that do not."""
+    return grouped(p, lambda atom: name in atom.names)
+
+
+def grouped(p: Poly, chosen: Callable[[Atom], bool]) -> dict[Monomial, Value]:
+    """`p` as a polynomial in the chosen atoms."""
+    groups: dict[Monomial, list[tuple[Monomial, int]]] = {}
+    for m, c in poly.terms(p):
+        key = poly.monomial({x: e for x, e in m.powers.items() if chosen(x)})
+        groups.setdefault(key, []).append((poly.times(m, poly.raised(key, -1)), c))
+    return {key: Value(frozenset(terms), poly.ONE) for key, terms in groups.items()}
 
 
 def total(values: Iterable[Value]) -> Value:

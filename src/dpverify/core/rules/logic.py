@@ -1,5 +1,6 @@
 """Case splits, cuts and substitution."""
 
+from dpverify.core.algebra.calculus import eliminated
 from dpverify.core.algebra.normal import Normaliser, named, scope_of
 from dpverify.core.algebra.scope import Goal, Scope, Sign, shared
 from dpverify.core.algebra.signs import ANY, evident
@@ -92,6 +93,15 @@ def substitute(goal: Goal, step: Step) -> list[Premise]:
         *had,
         Premise("then", rewritten(goal, start, {old.atom: new})),
     ]
+
+
+def forget(goal: Goal, step: Step) -> list[Premise]:
+    """Of the facts about `variables` that the goal lacks, keep what they say about the others."""
+    scope = goal.scope
+    for name in step["variables"]:
+        require(name not in goal.sign.value.names, f"the goal needs {name}")
+        scope = eliminated(name, scope)
+    return [Premise("then", Goal(scope, goal.sign))]
 
 
 def absurd(goal: Goal, step: Step) -> list[Premise]:

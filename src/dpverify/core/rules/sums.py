@@ -2,6 +2,7 @@
 
 from dpverify.core import formula as f
 from dpverify.core.algebra.calculus import Bound, bounds, eliminated
+from dpverify.core.algebra.limits import limit
 from dpverify.core.algebra.normal import Normaliser, domain, named, over_range, substituted
 from dpverify.core.algebra.polynomial import Atom
 from dpverify.core.algebra.scope import Goal, Sign, shared
@@ -11,6 +12,7 @@ from dpverify.core.rules.step import (
     Rejected,
     Step,
     defined,
+    is_strict,
     names_of,
     parsed,
     premise,
@@ -43,6 +45,25 @@ def induction(goal: Goal, step: Step) -> list[Premise]:
     ]
 
 
+def descent(goal: Goal, step: Step) -> list[Premise]:
+    """A sequence in the integer `variable` that falls is no less than its limit."""
+    name, value = variable_in(step["variable"]), goal.sign.value
+    n, strict = variable(name), is_strict(goal)
+    require(goal.scope.is_integer(n), "the variable is not an integer")
+    others = eliminated(name, goal.scope)
+    below = (bound.on(n) for bound in bounds(name, goal.scope) if bound.side > 0)
+    onward = shared(others.facts, goal.scope.integers).assuming(*below)
+    following, at_next = substituted(value, name, n + UNITY, onward)
+    reached = limit(value, name, others)
+    if reached is None:
+        raise Rejected("the sequence grows without bound")
+    return [
+        *defined([*domain(value, onward), *at_next]),
+        premise("limit", others, reached, ">="),
+        premise("step", onward, value - following, ">" if strict else ">="),
+    ]
+
+
 def _sum_in(goal: Goal, step: Step) -> tuple[Atom, str, list[Premise]]:
     value, conditions = read(step["sum"], goal)
     if value.atom is None or not value.atom.is_call("Sum"):
@@ -60,7 +81,7 @@ def _concluding(goal: Goal, atom: Atom, relation: str, closed: Value) -> Premise
 
 
 def telescope(goal: Goal, step: Step) -> list[Premise]:
-    """If each term has `relation` to F(i) - F(i - 1), the `sum` has it to F(last) - F(first - 1).
+    """If each term has `relation` to F(i + 1) - F(i), the `sum` has it to F(last + 1) - F(first).
 
     F is `partial`, in the variable `index`. The first `skip` terms are kept as they are.
     """
@@ -78,9 +99,9 @@ def telescope(goal: Goal, step: Step) -> list[Premise]:
         needed.extend(normaliser.conditions)
         return value
 
-    gap = substituted(term, bound_name, i, inside)[0] - partial(i, True) + partial(i - UNITY, True)
+    gap = substituted(term, bound_name, i, inside)[0] - partial(i + UNITY, True) + partial(i, True)
     kept = total([substituted(term, bound_name, first, scope)[0]] if skip else [])
-    closed = kept + partial(last, False) - partial(start - UNITY, False)
+    closed = kept + partial(last + UNITY, False) - partial(start, False)
     return [
         *conditions,
         premise("range", scope, last - start + UNITY, ">="),
