@@ -13,7 +13,7 @@ from dpverify.numeric.search import find_point
 from dpverify.proofs.checker import FORMAT, check
 from dpverify.proofs.checker.claims import Obligation, obligations
 from dpverify.proofs.checker.ledger import Proof, Rejected
-from dpverify.proofs.refuting import refute
+from dpverify.proofs.refuting import find_witness, refute
 from dpverify.proofs.verdict import Verdict, point_text
 from dpverify.symbolic.provers import FULL_WORK, LOW_WORK, find_proof
 
@@ -81,7 +81,7 @@ class _Claim:
         raise Undecided(f"no proof or counterexample was found: {problem}")
 
     def _witness(self) -> dict[str, Formula]:
-        witness = find_point([*self.given, *self.assumed], (), self.integers)
+        witness = find_witness([*self.given, *self.assumed], self.integers)
         if witness is None:
             needs = f" and make the claim defined ({', '.join(map(str, self.assumed))})"
             raise Undecided(

@@ -25,8 +25,8 @@ range, end or limit, bend |
 | enclosure | by interval arithmetic on so many `boxes` | `boxes` | |
 | induction | on `variable` from `start` | `variable`, `start` | range, base, step |
 | descent | it falls as the integer `variable` grows, to a limit | `variable` | limit, step |
-| telescope | each term of `sum` has `relation` to F(i + 1) - F(i), F being `partial` | `sum`, `index`, \
-`partial`, `relation`, `skip` | range, term, then |
+| telescope | each term of `sum` has `relation` to F(i + 1) - F(i); F is `partial` | \
+`sum`, `index`, `partial`, `relation`, `skip` | range, term, then |
 | binomial | by the binomial theorem | `sum`, `x`, `y` | range, term, then |
 | z3 | z3 finds no exception | | |
 

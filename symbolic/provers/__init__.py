@@ -26,6 +26,7 @@ _TACTICS: list[tuple[float, Tactic]] = [
     (0, piecewise.equalities),
     (0, piecewise.forget),
     (0, series.closed_forms),
+    (0, piecewise.name_extreme),
     (0, piecewise.branches),
     (0, algebraic.one_sign),
     (0, algebraic.factor),
@@ -52,6 +53,7 @@ _TACTICS: list[tuple[float, Tactic]] = [
     (3, algebraic.high_degree),
     (4, algebraic.solver),
 ]
+_UNSCALED: list[tuple[float, Tactic]] = [(1.25, analytic.monotone)]
 
 
 def find_proof(goal: Goal, *, quick: bool = False, work: int = FULL_WORK) -> dict[str, Any] | None:
@@ -65,6 +67,6 @@ def find_proof(goal: Goal, *, quick: bool = False, work: int = FULL_WORK) -> dic
             return proof
         if evident(*goal.sign, goal.scope):
             return {"rule": "evident"}
-        return None if quick else Search(_TACTICS, work).run(goal)
+        return None if quick else Search(_TACTICS, _UNSCALED, work).run(goal)
     except Undecided:
         return None

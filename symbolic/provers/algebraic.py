@@ -97,7 +97,7 @@ def factor(goal: Goal) -> Iterator[Move]:
         else:
             others.append((part, k))
     if plain != UNITY:
-        yield Move(dividing(goal, plain), final=True)
+        yield Move(dividing(goal, plain), final=True, rescales=bool(poly.names(value.bottom)))
     elif len(others) > 1 or any(k != 1 for _, k in others):
         others.sort(key=lambda item: len(item[0].top))
         if relation in ("==", "!="):
@@ -221,10 +221,16 @@ def contradiction(goal: Goal) -> Iterator[Move]:
 
 
 def solver(goal: Goal) -> Iterator[Move]:
-    """Hand a small problem without functions, other than roots, to z3."""
+    """Hand z3 a linear problem, or a small one whose functions are roots or occur in the facts."""
     value = goal.sign.value
+    values = [value, *(fact.value for fact in goal.scope.facts)]
     varying = [atom for atom in nested(value) if atom.names]
-    algebraic = all(atom.kind in ("var", "root") for atom in varying)
-    if algebraic and len(varying) <= 6 and math.prod(map(len, value)) <= 60:
-        yield Move([], 200)
+    known = {atom for fact in values[1:] for atom in fact.atoms}
+    plain = all(atom.kind in ("var", "root") or atom in known for atom in varying)
+    flat = all(
+        len(x.bottom) == 1 and all(list(m.powers.values()) in ([], [1]) for m, _ in x.top)
+        for x in values
+    )
+    if plain and (flat or (len(varying) <= 8 and math.prod(map(len, value)) <= 60)):
+        yield Move([], 300)
         yield Move([{"rule": "z3"}])

@@ -18,6 +18,8 @@ class Move(NamedTuple):
     cost: float = 0
     #: The premises are as good as the goal, so nothing else need be tried.
     final: bool = False
+    #: A final move that clears a denominator, with which a derivative may be simpler.
+    rescales: bool = False
 
 
 Tactic: TypeAlias = Callable[[Goal], Iterable[Move]]

@@ -11,6 +11,7 @@ from dpverify.core.algebra.value import (
     UNITY,
     ZERO,
     Value,
+    constant,
     grouped,
     nested,
     of_atom,
@@ -18,7 +19,14 @@ from dpverify.core.algebra.value import (
     variable,
 )
 from dpverify.core.rules.step import names_of
-from dpverify.symbolic.provers.moves import Move, new_name, replacing, splitting, statement
+from dpverify.symbolic.provers.moves import (
+    Move,
+    is_inequality,
+    new_name,
+    replacing,
+    splitting,
+    statement,
+)
 from dpverify.symbolic.provers.samples import points, seen
 
 
@@ -73,6 +81,18 @@ def forget(goal: Goal) -> Iterator[Move]:
         yield Move([{"rule": "forget", "variables": names}], final=True)
     elif rest := sorted(names_of(goal) - goal.sign.value.names):
         yield Move([{"rule": "forget", "variables": rest}], 0.5)
+
+
+def name_extreme(goal: Goal) -> Iterator[Move]:
+    """Of a Min or Max that stands in several terms, keep only the bounds."""
+    value, scope, name = goal.sign.value, goal.scope, new_name(goal, "m")
+    extremes = [atom for atom in nested(value) if atom.is_call("Min", "Max")]
+    for atom in extremes if len(extremes) == 1 and is_inequality(goal) else ():
+        if sum(atom in nested(of_term(m)) for m, _ in value.top) > 1:
+            m, side = variable(name), constant(1 if atom.name == "Max" else -1)
+            having = [Sign((m - arg) * side, ">=") for arg in atom.args]
+            having += [Sign(m, r) for r in (">", ">=") if evident(of_atom(atom), r, scope)][:1]
+            yield Move([replacing(of_atom(atom), m, {name: of_atom(atom)}, having)])
 
 
 def branches(goal: Goal) -> Iterator[Move]:

@@ -17,6 +17,8 @@ from dpverify.symbolic.provers.moves import Move, Tactic, size
 from dpverify.symbolic.provers.samples import plausible
 
 Proof = dict[str, Any]
+#: Each tactic with the least that its moves cost, the cheapest first.
+Tactics = Sequence[tuple[float, Tactic]]
 
 _MAX_ALLOWANCE = 14
 _MAX_TERMS = 400
@@ -38,18 +40,18 @@ class _Option(NamedTuple):
 
 @dataclass
 class _Node:
+    unasked: Tactics
     proof: Proof | None = None
     options: list[_Option] = field(default_factory=list)
-    #: How many tactics have been asked, and the largest allowance that did not suffice.
-    asked: int = 0
+    #: The largest allowance that did not suffice.
     failed: float = -1
     active: bool = False
 
 
 class Search:
-    def __init__(self, tactics: Sequence[tuple[float, Tactic]], work: int) -> None:
-        """Each tactic comes with the least that its moves cost. The cheapest are first."""
-        self._tactics, self._work = tactics, work
+    def __init__(self, tactics: Tactics, unscaled: Tactics, work: int) -> None:
+        """`unscaled` are the tactics to try even on a goal whose denominator can be cleared."""
+        self._tactics, self._unscaled, self._work = tactics, unscaled, work
         self._nodes: dict[Any, _Node] = {}
 
     def run(self, goal: Goal) -> Proof | None:
@@ -69,7 +71,7 @@ class Search:
     def _node(self, goal: Goal) -> _Node:
         key = goal.sign, goal.scope.facts, goal.scope.integers
         if key not in self._nodes:
-            node = self._nodes[key] = _Node()
+            node = self._nodes[key] = _Node(self._tactics)
             terms = len(goal.sign.value.top) + len(goal.sign.value.bottom)
             self._spend(2 + terms // 2)
             if evident(*goal.sign, goal.scope):
@@ -103,16 +105,15 @@ class Search:
 
     def _ask(self, goal: Goal, node: _Node, allowance: float) -> bool:
         """Add the options of the next tactic, if there is one within the allowance."""
-        if node.asked == len(self._tactics) or self._tactics[node.asked][0] > allowance:
+        if not node.unasked or node.unasked[0][0] > allowance:
             return False
-        least, tactic = self._tactics[node.asked]
-        node.asked += 1
+        (least, tactic), node.unasked = node.unasked[0], node.unasked[1:]
         options = []
         try:
             for move in tactic(goal):
                 if option := self._option(goal, move):
                     if option.final or not option.open:
-                        options, node.asked = [option], len(self._tactics)
+                        options, node.unasked = [option], self._unscaled if move.rescales else ()
                         break
                     options.append(option)
         except (Undecided, ZeroDivisionError):

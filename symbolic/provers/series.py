@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from dpverify.core.algebra import discrete, functions
+from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.calculus import bounds, derivative
 from dpverify.core.algebra.normal import (
     antidifference,
@@ -31,6 +32,7 @@ from dpverify.core.errors import Undecided
 from dpverify.symbolic.provers.algebraic import factors_of
 from dpverify.symbolic.provers.moves import (
     Move,
+    dividing,
     is_inequality,
     new_name,
     replacing,
@@ -122,9 +124,7 @@ def _antiderivative(term: Value, name: str, scope: Scope) -> Value | None:
 def integrals(goal: Goal) -> Iterator[Move]:
     """Bound a monotone term by its integral over the unit step before it, or after it."""
     for atom, name, term, inside in _opened(goal):
-        weight = grouped(goal.sign.value.top, {atom}.__contains__).get(
-            next(iter(of_atom(atom).top))[0]
-        )
+        weight = grouped(goal.sign.value.top, {atom}.__contains__).get(poly.monomial({atom: 1}))
         side = (
             side_of(weight / Value(goal.sign.value.bottom, UNITY.top), goal.scope) if weight else 0
         )
@@ -165,8 +165,12 @@ def descent(goal: Goal) -> Iterator[Move]:
         for x in value.atoms
         if x.is_call("log") and any(y.is_call("factorial") for y in x.args[0].atoms)
     ]
-    for name in _counters(goal) if logs and is_inequality(goal) else ():
-        yield Move([{"rule": "descent", "variable": name}])
+    for atom in logs[:1] if is_inequality(goal) and len(value.bottom) == 1 else ():
+        weight = grouped(value.top, {atom}.__contains__).get(poly.monomial({atom: 1}), ZERO)
+        for name in _counters(goal) if (side := side_of(weight, goal.scope)) else ():
+            yield Move(
+                [*dividing(goal, weight * constant(side)), {"rule": "descent", "variable": name}]
+            )
 
 
 def recount(goal: Goal) -> Iterator[Move]:

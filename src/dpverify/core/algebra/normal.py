@@ -350,8 +350,25 @@ def scope_of(given: Iterable[Formula], integers: Iterable[str] = ()) -> Scope:
     for relation in sorted(given, key=_is_involved):
         normaliser = Normaliser(scope)
         fact = normaliser.sign(relation)
-        scope = scope.assuming(*normaliser.necessary, fact)
+        scope = scope.assuming(*normaliser.necessary)
+        scope = scope.assuming(*_unfolded(fact, scope))
     return scope
+
+
+def _unfolded(fact: Sign, scope: Scope) -> list[Sign]:
+    """x >= Max(a, b) says that x >= a and x >= b, and likewise for Min and Abs."""
+    value, relation = fact
+    for atom in value.atoms if relation in (">", ">=") and len(value.top) < _MAX_CUTS else ():
+        if atom.is_call("Min", "Max", "Abs") and atom not in poly.atoms(value.bottom):
+            groups = grouped(value.top, {atom}.__contains__)
+            rest = groups.pop(poly.UNIT, ZERO) / quotient(value.bottom)
+            slope = (value - rest) / of_atom(atom)
+            helps = slope if atom.name == "Min" else -slope
+            if atom not in slope.atoms and evident(helps, ">=", scope):
+                args = (*atom.args, -atom.args[0]) if atom.name == "Abs" else atom.args
+                parts = (Sign(slope * arg + rest, relation) for arg in args)
+                return [x for part in parts for x in _unfolded(part, scope)]
+    return [fact]
 
 
 def _is_involved(relation: Formula) -> bool:

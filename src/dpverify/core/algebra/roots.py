@@ -6,6 +6,8 @@ from typing import Any
 
 from flint import fmpq, fmpq_poly, fmpz_poly
 
+_STEEP = 100
+
 
 def sign_patterns(polys: Sequence[Any], low: Any, high: Any) -> Iterator[list[int]]:
     """Every list of signs that the `fmpz_poly`s have at a point of [low, high].
@@ -54,12 +56,16 @@ def _isolated(p: Any, low: Any, high: Any) -> Iterator[tuple[Any, Any]]:
             if count == 1:
                 stack.append((m, b, 1) if _sign(p(a)) == _sign(p(m)) else (a, m, 1))
             else:
-                stack += [(m, b, _variations(p, m, b)), (a, m, _variations(p, a, m))]
+                below = _variations(p, a, m)  # The two counts add up to no more than `count`.
+                above = _variations(p, m, b) if count - below > 1 else count - below
+                stack += [(m, b, above), (a, m, below)]
 
 
 def _inside(p: Any, a: Any, b: Any) -> Any:
     """A point between `a` and `b` that is not a root."""
     m = a + max(1, abs(a)) if b is None else (a + b) / 2
+    if p.degree() > _STEEP and 1 in (a, b) and abs(m - 1) * p.degree() > 16:
+        m = 1 + (m - 1) / 16  # High powers change over a short distance from one.
     while p(m) == 0:
         m = (a + m) / 2
     return m

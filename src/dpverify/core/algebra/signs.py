@@ -67,7 +67,7 @@ def _of_poly(p: Poly, scope: Scope) -> Signs:
         if len(found) <= 1:
             return found
     found &= _by_intervals(p, scope)
-    found &= _by_rounding(p, scope)
+    found &= _by_bounds(p, scope)
     found = found if len(found) <= 1 else found & _by_subtraction(p, scope)
     if len(found) > 1 and scope.integers and scope.is_integer(Value(p, poly.ONE)):
         for side in (1, -1):  # An integer above -1 is not negative.
@@ -76,19 +76,23 @@ def _of_poly(p: Poly, scope: Scope) -> Signs:
     return found
 
 
-def _by_rounding(p: Poly, scope: Scope) -> Signs:
-    """The distance from x down to floor(x), or up to ceiling(x), is at least 0 and less than 1."""
+def _by_bounds(p: Poly, scope: Scope) -> Signs:
+    """Put in place of a floor, a ceiling, a Min or a Max what it is known to be near."""
+    value = Value(p, poly.ONE)
     for m, c in poly.terms(p):
         atom = of_term(m).atom
-        if atom and atom.is_call("floor", "ceiling"):
-            value, side = Value(p, poly.ONE), -1 if atom.name == "floor" else 1
-            exact = value + constant(c) * (atom.args[0] - of_atom(atom))
-            if atom not in nested(exact):
-                step = _of_number(c * side)
-                near = of_sum(signs(exact, scope), step | NULL)
-                return near & of_sum(
-                    signs(exact + constant(c * side), scope), _of_number(-c * side)
-                )
+        if atom is None or not atom.is_call("floor", "ceiling", "Min", "Max"):
+            continue
+        side, found = c * (1 if atom.name in ("ceiling", "Max") else -1), ANY
+        for arg in atom.args:
+            other = value + constant(c) * (arg - of_atom(atom))
+            if atom.name in ("Min", "Max"):  # Only where they cancel, or this would branch.
+                found &= of_sum(NULL if not other else ANY, _of_number(side) | NULL)
+            elif atom not in nested(other):
+                found &= of_sum(signs(other, scope), _of_number(side) | NULL)
+                found &= of_sum(signs(other + constant(side), scope), _of_number(-side))
+        if found != ANY or atom.name in ("floor", "ceiling"):
+            return found
     return ANY
 
 
