@@ -8,16 +8,18 @@ from fractions import Fraction
 from typing import Any, Literal
 
 Kind = Literal[
-    "number", "name", "constant", "add", "neg", "mul", "div", "pow", "call", "tuple", "chain"
-]
+    "number", "name", "constant", "add", "neg", "mul", "div", "pow", "call", "tuple", "chain",
+    "index",
+]  # fmt: skip
 
 #: Each function's number of arguments; None means one or more.
 #: `Sum(term, (index, first, last))` binds its index. `near(x)` is an unknown constant within
-#: 4 ulps of the float x.
+#: 4 ulps of the float x. `Each(side, index, first, last)` binds its index too, and lists the
+#: values of a side: `All(a <= b, (i, 1, k))` is read as `Each(a, i, 1, k) <= Each(b, i, 1, k)`.
 FUNCTIONS: dict[str, int | None] = {
     **dict.fromkeys(("exp", "log", "sqrt", "sinh", "cosh", "tanh", "erf", "erfc"), 1),
     **dict.fromkeys(("Abs", "floor", "ceiling", "factorial", "near"), 1),
-    **{"Min": None, "Max": None, "binomial": 2, "Sum": 2},
+    **{"Min": None, "Max": None, "binomial": 2, "Sum": 2, "Each": 4},
 }
 OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
@@ -35,6 +37,7 @@ class Formula:
     | neg, div, pow | | one, two, two |
     | call | a key of `FUNCTIONS` | its arguments |
     | chain | the relations, separated by spaces | the sides |
+    | index | | the name of a family, then its subscripts: `w[t, i]` |
     """
 
     kind: Kind
@@ -64,11 +67,31 @@ class Formula:
         """The free variables, in reading order."""
         if self.kind == "name":
             return (self.text,)
-        if self.is_call("Sum"):
-            term, (index, *limits) = self.args[0], self.args[1].args
+        if self.span:
+            term, (index, *limits) = self.args[0], self.span
             inner = [found for found in term.names if found != index.text]
             return tuple(dict.fromkeys([*inner, *names_in(*limits)]))
         return names_in(*self.args)
+
+    @property
+    def span(self) -> tuple[Formula, ...]:
+        """The index, first and last of a `Sum` or an `Each`. Other nodes have none."""
+        if self.kind != "call":
+            return ()
+        return self.args[1].args if self.text == "Sum" else self.args[1:] * (self.text == "Each")
+
+    @property
+    def is_indexed(self) -> bool:
+        """Whether it holds a member of a family, or speaks of every index."""
+        return any(node.kind == "index" or node.is_call("Each") for node in self.walk())
+
+    def quantified(self) -> tuple[Formula, list[tuple[Formula, ...]]]:
+        """What a chain asserts for all indices, and the span of each, outermost first."""
+        span = self.args[0].span
+        if not all(side.is_call("Each") and side.span == span for side in self.args):
+            return self, []
+        inner, spans = Formula("chain", tuple(x.args[0] for x in self.args), self.text).quantified()
+        return inner, [span, *spans]
 
     def is_call(self, function: str) -> bool:
         return self.kind == "call" and self.text == function
@@ -92,8 +115,13 @@ class Formula:
             return values.get(self.text, self)
         if not self.args or not values:
             return self
-        if self.is_call("Sum"):
-            term, (index, *limits) = self.args[0], self.args[1].args
+        if self.kind == "chain" and (spans := self.quantified()[1]):
+            # The sides are taken together, so that they keep one name for their index.
+            sides = Formula("chain", tuple(side.args[0] for side in self.args), self.text)
+            new = call("Each", sides, *spans[0]).substitute(values)
+            return for_all(new.args[0], new.span)
+        if self.span:
+            term, (index, *limits) = self.args[0], self.span
             inner = {key: values[key] for key in term.names if key in values and key != index.text}
             fresh = index.text
             if fresh in names_in(*inner.values()):
@@ -101,7 +129,7 @@ class Formula:
                     fresh += "_prime"
             term = term.substitute({**inner, index.text: name(fresh)})
             span = (name(fresh), *(limit.substitute(values) for limit in limits))
-            return call("Sum", term, Formula("tuple", span))
+            return call("Each", term, *span) if self.text == "Each" else summed(term, span)
         return Formula(self.kind, tuple(arg.substitute(values) for arg in self.args), self.text)
 
 
@@ -151,6 +179,17 @@ def relate(left: Formula, relation: str, right: Formula) -> Formula:
     return Formula("chain", (left, right), relation)
 
 
+def summed(term: Formula, span: tuple[Formula, ...]) -> Formula:
+    return call("Sum", term, Formula("tuple", span))
+
+
+def for_all(chain: Formula, *spans: tuple[Formula, ...]) -> Formula:
+    """`chain` for every index of the `spans`, outermost first."""
+    for span in reversed(spans):
+        chain = Formula("chain", tuple(call("Each", x, *span) for x in chain.args), chain.text)
+    return chain
+
+
 _TIGHTNESS = {"chain": 0, "add": 1, "neg": 2, "mul": 2, "div": 2, "pow": 3}
 
 
@@ -165,6 +204,11 @@ def _text(node: Formula, tightness: int = 0) -> str:
         case "call" | "tuple":
             comma = "," if node.kind == "tuple" and len(args) == 1 else ""
             return f"{node.text}({', '.join(map(_text, args))}{comma})"
+        case "index":
+            return f"{_text(args[0], 4)}[{', '.join(map(_text, args[1:]))}]"
+        case "chain" if node.quantified()[1]:
+            inner, spans = node.quantified()
+            return f"All({inner}, {', '.join(str(Formula('tuple', span)) for span in spans)})"
         case "chain":
             rest = zip(node.text.split(), args[1:], strict=True)
             text = _text(args[0], 1) + "".join(f" {op} {_text(side, 1)}" for op, side in rest)
@@ -178,7 +222,7 @@ def _text(node: Formula, tightness: int = 0) -> str:
         case "mul":
             text = "*".join([_text(args[0], 2), *(_text(factor, 3) for factor in args[1:])])
         case "div":
-            text = f"{_text(args[0], 2)}/{_text(args[1], 3)}"
+            text = f"{_text(args[0], 3 if args[0].kind == 'div' else 2)}/{_text(args[1], 3)}"
         case "pow":
             text = f"{_text(args[0], 4)}**{_text(args[1], 4)}"
     return f"({text})" if _TIGHTNESS[node.kind] < tightness else text

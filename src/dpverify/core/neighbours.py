@@ -11,10 +11,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dpverify.core.errors import InputError
 from dpverify.core.floats import meant_by
+
+if TYPE_CHECKING:
+    from dpverify.core.boxes import Box
 
 MAX_INPUTS = 500_000
 MAX_STEPS = 100_000_000
@@ -148,7 +151,7 @@ class Answers(Neighbours):
     @cached_property
     def _close(self) -> list[list[int]]:
         _check_size(0, 100 * len(self.values) ** 2, "Use fewer values.")
-        exact = [_exact(value, "each_within's values") for value in self.values]
+        exact = [exact_number(value, "each_within's values") for value in self.values]
         return [[j for j, b in enumerate(exact) if abs(a - b) <= self.distance] for a in exact]
 
     @property
@@ -174,7 +177,7 @@ class Answers(Neighbours):
             yield left, right
 
     def to_json(self) -> dict[str, Any]:
-        values = [str(_exact(value, "each_within's values")) for value in self.values]
+        values = [str(exact_number(value, "each_within's values")) for value in self.values]
         distance = str(self.distance)
         return {"rule": "each_within", "values": values, "size": self.size, "distance": distance}
 
@@ -206,35 +209,39 @@ class Listed(Neighbours):
 
 
 def replace_one(
-    records: Iterable[Any], size: int, *, statistic: Callable[[Any], Any] | None = None
+    records: Iterable[Any] | Box, size: int, *, statistic: Callable[[Any], Any] | None = None
 ) -> Neighbours:
     """`data` is a tuple of `size` records, and one is replaced.
 
     With `statistic=g`, `data` is the sum of the vectors `g(record)`, as a tuple.
     """
-    size = _count(size, "size", 1)
-    return _datasets(_distinct(records, "records"), size, size, statistic)
+    size = whole_number(size, "size", 1)
+    return _datasets(records, size, size, statistic)
 
 
 def add_remove(
-    records: Iterable[Any],
+    records: Iterable[Any] | Box,
     max_size: int,
     *,
     min_size: int = 0,
     statistic: Callable[[Any], Any] | None = None,
 ) -> Neighbours:
     """`data` is a tuple of `min_size` to `max_size` records, and one is added or removed."""
-    min_size = _count(min_size, "min_size", 0)
-    max_size = _count(max_size, "max_size", min_size + 1)
-    return _datasets(_distinct(records, "records"), min_size, max_size, statistic)
+    min_size = whole_number(min_size, "min_size", 0)
+    max_size = whole_number(max_size, "max_size", min_size + 1)
+    return _datasets(records, min_size, max_size, statistic)
 
 
-def each_within(values: Iterable[Any], size: int, distance: float | Fraction = 1) -> Neighbours:
+def each_within(
+    values: Iterable[Any] | Box, size: int, distance: float | Fraction = 1
+) -> Neighbours:
     """`data` is a tuple of `size` query answers, each of which moves by at most `distance`."""
-    exact = Fraction(_exact(distance, "distance"))
+    exact = Fraction(exact_number(distance, "distance"))
     if exact < 0:
         raise InputError(f"distance={distance!r} must not be negative.")
-    return _not_empty(Answers(_distinct(values, "values"), _count(size, "size", 1), exact))
+    if not isinstance(values, Iterable):
+        return _as_box(values, "values").answers(whole_number(size, "size", 1), exact)
+    return _not_empty(Answers(_distinct(values, "values"), whole_number(size, "size", 1), exact))
 
 
 def pairs(adjacent: Iterable[tuple[Any, Any]]) -> Neighbours:
@@ -280,8 +287,16 @@ def shown(data: Any) -> str:
 
 
 def _datasets(
-    records: tuple[Any, ...], smallest: int, largest: int, statistic: Callable[[Any], Any] | None
+    possible: Iterable[Any] | Box,
+    smallest: int,
+    largest: int,
+    statistic: Callable[[Any], Any] | None,
 ) -> Neighbours:
+    if not isinstance(possible, Iterable):
+        if statistic is not None:
+            raise InputError("statistic= does not go with a box: take the sum in the mechanism.")
+        return _as_box(possible, "records").datasets(smallest, largest)
+    records = _distinct(possible, "records")
     if statistic is None or not records:
         return _not_empty(Datasets(records, smallest, largest))
     rows = []
@@ -296,18 +311,26 @@ def _datasets(
                 f"statistic({shown(record)}) has {len(rows[-1])} entries, "
                 f"but statistic({shown(records[0])}) has {len(rows[0])}."
             )
-    vectors = tuple(tuple(_exact(x, "A statistic's entries") for x in row) for row in rows)
+    vectors = tuple(tuple(exact_number(x, "A statistic's entries") for x in row) for row in rows)
     if smallest == largest and len(set(vectors)) == 1 or not any(map(any, vectors)):
         raise InputError("The neighbour space is empty: the statistic is the same on all datasets.")
     as_floats = any(isinstance(_plain(x), float) for row in rows for x in row)
     return _not_empty(Datasets(records, smallest, largest, vectors, as_floats))
 
 
+def _as_box(value: Any, role: str) -> Box:
+    from dpverify.core.boxes import Box
+
+    if not isinstance(value, Box):
+        raise InputError(f"{role}={value!r} must be a list, or a box(low, high).")
+    return value
+
+
 def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def _exact(value: Any, role: str) -> int | Fraction:
+def exact_number(value: Any, role: str) -> int | Fraction:
     value = _plain(value)
     if isinstance(value, float) and math.isfinite(value):
         value = meant_by(value) or Fraction(value)
@@ -316,7 +339,7 @@ def _exact(value: Any, role: str) -> int | Fraction:
     return int(value.numerator) if value.denominator == 1 else Fraction(value)
 
 
-def _count(value: Any, role: str, least: int) -> int:
+def whole_number(value: Any, role: str, least: int) -> int:
     if not isinstance(value, numbers.Integral) or not least <= int(value) <= MAX_SIZE:
         raise InputError(f"{role}={value!r} must be a whole number from {least} to {MAX_SIZE:,}.")
     return int(value)

@@ -68,6 +68,10 @@ def spelled(word: str) -> str:
     return "lamda" if word == "lambda" else word
 
 
+def _is_span(node: Formula) -> bool:
+    return node.kind == "tuple" and len(node.args) == 3 and node.args[0].kind == "name"
+
+
 class _Parser:
     def __init__(self, text: str) -> None:
         self.text = text
@@ -162,24 +166,34 @@ class _Parser:
             return self.call(_SPELLINGS.get(word, word), self.items()[0], token)
         if word in FUNCTIONS or word == "ln":
             self.fail(f"{word} is a function: write {word}(...).", token)
-        return Formula("constant", text=_CONSTANTS[word]) if word in _CONSTANTS else f.name(word)
+        if word in _CONSTANTS:
+            return Formula("constant", text=_CONSTANTS[word])
+        subscripts: tuple[Formula, ...] = ()
+        while self.take("["):
+            subscripts += self.items("]")[0]
+        return Formula("index", (f.name(word), *subscripts)) if subscripts else f.name(word)
 
-    def items(self) -> tuple[tuple[Formula, ...], bool]:
-        """What stands before the closing parenthesis, and whether a comma is among it."""
+    def items(self, closing: str = ")") -> tuple[tuple[Formula, ...], bool]:
+        """What stands before the closing bracket, and whether a comma is among it."""
         items, comma = [self.chain()], False
         while self.take(","):
             comma = True
-            if self.tokens[-1].text != ")":
+            if self.tokens[-1].text != closing:
                 items.append(self.chain())
-        if not self.take(")"):
-            self.unexpected("')'")
+        if not self.take(closing):
+            self.unexpected(repr(closing))
         return tuple(items), comma
 
     def call(self, function: str, args: tuple[Formula, ...], token: _Token) -> Formula:
         if shorthand := _SHORTHANDS.get((function, len(args))):
             return parse(shorthand).substitute(dict(zip("ab", args, strict=False)))
-        if function not in FUNCTIONS:
-            known = " ".join(sorted(FUNCTIONS.keys() - {"near"}))
+        if function == "All":
+            claim, *spans = args
+            if claim.kind != "chain" or not 0 < len(spans) < 10 or not all(map(_is_span, spans)):
+                self.fail("Write this as All(relation, (index, first, last), ...).", token)
+            return f.for_all(claim, *(span.args for span in spans))
+        if function not in FUNCTIONS.keys() - {"Each"}:
+            known = " ".join(sorted(FUNCTIONS.keys() - {"near", "Each"} | {"All"}))
             self.fail(
                 f"Unknown function {function!r}. Write a product as {function}*(...). "
                 f"The functions are: {known}.",
@@ -187,10 +201,8 @@ class _Parser:
             )
         if FUNCTIONS[function] not in (None, len(args)):
             self.fail(f"{function} takes {FUNCTIONS[function]} argument(s).", token)
-        if function == "Sum":
-            span = args[1]
-            if span.kind != "tuple" or len(span.args) != 3 or span.args[0].kind != "name":
-                self.fail("Write a sum as Sum(term, (index, first, last)).", token)
+        if function == "Sum" and not _is_span(args[1]):
+            self.fail("Write a sum as Sum(term, (index, first, last)).", token)
         if function == "near" and args[0].kind != "number":
             self.fail("near takes one unsigned number.", token)
         return f.call(function, *args)
