@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from dpverify.testing.assertions import assert_equivalent as assert_equivalent
     from dpverify.testing.assertions import assert_private as assert_private
     from dpverify.testing.assertions import assert_proved as assert_proved
+    from dpverify.testing.labels import formula_in as formula_in
     from dpverify.testing.matching import assert_matches as assert_matches
     from dpverify.testing.pins import Formulas as Formulas
 
@@ -19,6 +20,7 @@ _HOMES = {
     "assert_matches": "matching",
     "assert_private": "assertions",
     "assert_proved": "assertions",
+    "formula_in": "labels",
 }
 __all__ = sorted(_HOMES)
 

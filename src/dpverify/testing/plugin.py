@@ -24,9 +24,21 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--dpverify-prune", action="store_true", help="Remove the pins that are reported as stale."
     )
+    group.addoption(
+        "--dpverify-docs",
+        action="store_true",
+        help="Collect the documents among the test paths, one test for each step.",
+    )
+    group.addoption(
+        "--dpverify-strict",
+        action="store_true",
+        help="Fail a document's step that is unknown, instead of skipping it.",
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("dpverify_docs"):
+        config.pluginmanager.import_plugin("dpverify.testing.documents")
     config.stash[_PINS] = PinSession(config)
     config.pluginmanager.register(config.stash[_PINS], "dpverify-pins")
 
