@@ -85,7 +85,12 @@ def test_change_shows_old_new_and_a_point_without_our_frames(pinned):
     pinned.pinning("'exp(eps)/(1 + exp(eps)) + 1e-30', given='eps > 0'")
     result = pinned.run(failed=1)
     result.stdout.fnmatch_lines(
-        ["*'p' has changed*", "*old: exp(eps)/(1 + exp(eps))", "*new: *1e-30", "*at eps = 1, old*"]
+        [
+            "*'p' has changed*",
+            "*old: exp(eps)/(1 + exp(eps))",
+            "*new: *1e-30",
+            "*at eps = 1,*1.00e-30",
+        ]
     )
     assert "dpverify/" not in result.stdout.str()
     assert "changed: 'p'" in pinned.text(UPDATE, passed=1)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dpverify.core import formula as f
-from dpverify.core.enclose import enclose
+from dpverify.core.enclose import digits, enclose
 from dpverify.core.formula import Formula
 from dpverify.numeric.audit import Pieces
 from dpverify.proofs.claims import prove
@@ -95,24 +95,15 @@ class Comparison:
         if a == b or (verdict := self._prove(f.relate(a, "==", b), given)):
             return
         if (found := verdict.counterexample) is None:
-            if self._equal_at_only_point(a, b, given) or self._equal_on_one_domain(a, b, given):
+            if self._equal_on_one_domain(a, b, given):
                 return
             why = f"unknown: {verdict.reason}"
             yield Difference(False, f"{subject} could not be proved equal", (*texts, why))
         else:
             values = (f"{x} is {y}" for x, y in zip(self._labels, found.values, strict=True))
             why = f"at {point_text(found.point)}, " * bool(found.point) + " and ".join(values)
+            why += f", a difference of {digits(f.sub(b, a), found.point, 3)}"
             yield Difference(True, f"{subject} differ", (*texts, why))
-
-    def _equal_at_only_point(self, a: Formula, b: Formula, given: Sequence[Formula]) -> bool:
-        """Cases that give their common end to different sides overlap in that point alone."""
-        for bound in (c for c in given if c.text in ("<=", ">=")):
-            for name, end in (bound.args, bound.args[::-1]):
-                fixed = f.relate(name, "==", end)
-                if name.kind == "name" and not end.names and self._prove(fixed, given):
-                    claim = f.relate(a, "==", b).substitute({name.text: end})
-                    return bool(self._prove(claim, given))
-        return False
 
     def _equal_on_one_domain(self, a: Formula, b: Formula, given: Sequence[Formula]) -> bool:
         """Whether both are undefined at the same points of `given`, and equal at the others."""

@@ -44,6 +44,8 @@ def assert_matches(
     for option, value in {"rtol": rtol, "atol": atol, "samples": samples}.items():
         if not isinstance(value, numbers.Real) or not 0 <= value < math.inf:
             raise InputError(f"{option}={value!r} must be a finite number, zero or more.")
+    if getattr(formula, "densities", None):
+        raise InputError("This distribution has noisy outputs. Pass one of its .densities instead.")
     meaning = meaning_of(formula, given, integers)
     code = _Code(function, meaning)
     allowed = FloatRange(meaning.formulas, meaning.given, meaning.integers)

@@ -71,7 +71,9 @@ def pieces_text(pieces: Pieces) -> str:
 
 def _split(value: Any) -> tuple[Kind, dict[str, Any]]:
     if isinstance(value, Mapping):
-        return "outputs", {_printed(output): mass for output, mass in value.items()}
+        densities = getattr(value, "densities", {})
+        parts = {f"{_printed(shape)} (density)": form for shape, form in densities.items()}
+        return "outputs", parts | {_printed(output): mass for output, mass in value.items()}
     if isinstance(value, str):
         value = inputs.as_formula(value)
     if isinstance(value, Formula) and value.kind == "tuple":
