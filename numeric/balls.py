@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, Self
 
-from flint import fmpq
+from flint import arb, ctx, fmpq
 
 from dpverify.core import enclose
 from dpverify.core.enclose import COMPARE, Number
 from dpverify.core.floats import meant_by
+from dpverify.core.integrals.taylor import EFFORTS, enclosure
+from dpverify.core.integrals.trees import Tree
 from dpverify.core.running.guards import Guards
 from dpverify.core.running.interrupts import refuse
 from dpverify.core.running.paths import Path
 from dpverify.core.running.real import Real
+from dpverify.core.running.shapes import Observer
+from dpverify.numeric.lattice import lattice_sum
+from dpverify.numeric.quadrature import quadrature
 
 
 class Ball(Real):
@@ -68,11 +73,42 @@ class BallPath(Path):
     def lift(self, value: Any) -> Ball:
         return lift(value)
 
+    def frozen(self, number: Ball) -> Hashable:
+        x = number.number
+        return x if isinstance(x, fmpq) else (x.mid().fmpq(), x.rad().fmpq())  # type: ignore[no-any-return]
+
+    def integrate(self, tree: Tree) -> Ball:
+        effort = EFFORTS[sum(ctx.prec > bits for bits in enclose.PRECISIONS[1:3])]
+        if not tree.is_whole:
+            return Ball(enclosure(tree, _thawed, effort))
+        with ctx.workprec(effort.bits):
+            found, missed = lattice_sum(tree, lambda x: arb(_thawed(x)), effort.depth)
+            return Ball(found + (missed * arb(-effort.depth).exp()).union(0))
+
+
+class HeldPath(BallPath):
+    """Float quadrature for a mechanism that stores noise in its own float arrays.
+
+    Those arrays must then hold objects, and balls are the objects that act as floats there.
+    """
+
+    def integrate(self, tree: Tree) -> Ball:
+        return Ball(arb(quadrature(tree.mapped(lambda x: float(arb(_thawed(x)))))))
+
+
+def _thawed(frozen: Any) -> Number:
+    return frozen if isinstance(frozen, fmpq) else arb(*frozen)
+
 
 def ball_masses(
-    guards: Guards, values: Mapping[str, Number], inputs: Sequence[Any], in_place: bool
+    guards: Guards,
+    values: Mapping[str, Number],
+    inputs: Sequence[Any],
+    in_place: bool,
+    observe: Observer | None = None,
 ) -> list[dict[Any, Number]]:
     """For each input, an enclosure of each output's probability, at the current precision."""
     with guards.watching(lift if in_place else None):
         path = BallPath(guards, {name: Ball(value) for name, value in values.items()})
-        return [{y: mass.number for y, mass in path.masses(data).items()} for data in inputs]
+        laws = (path.masses(data, observe) for data in inputs)
+        return [{y: mass.number for y, mass in law.items()} for law in laws]

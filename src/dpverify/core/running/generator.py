@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dpverify.core.running.interrupts import refuse
-from dpverify.core.running.noise import Noisy, Uniform
+from dpverify.core.running.noise import Noisy
 from dpverify.core.running.real import is_real
 
 if TYPE_CHECKING:
@@ -29,10 +29,42 @@ class Draws:
         self._path = path
 
     def random(self, size: Any = None) -> Any:
+        return self._noise("uniform", 0, self._path.one, size)
+
+    def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
+        return _draw(lambda a, b: self._noise("uniform", a, b - a, None), size, low, high)
+
+    def laplace(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+        return self._noise("laplace", loc, scale, size)
+
+    def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+        return self._noise("normal", loc, scale, size)
+
+    def standard_normal(self, size: Any = None) -> Any:
+        return self._noise("normal", 0, 1, size)
+
+    def gumbel(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+        return self._noise("gumbel", loc, scale, size)
+
+    def exponential(self, scale: Any = 1.0, size: Any = None) -> Any:
+        return self._noise("exponential", 0, scale, size)
+
+    def standard_exponential(self, size: Any = None) -> Any:
+        return self._noise("exponential", 0, 1, size)
+
+    def geometric(self, p: Any, size: Any = None) -> Any:
         path = self._path
-        return _draw(
-            lambda: Noisy({Uniform(path): path.one}, path.number(0), size is not None), size
-        )
+
+        def one(p: Any) -> Any:
+            chance = self._probability(p, "p")
+            if not chance > 0:
+                raise ValueError("p <= 0")
+            if not chance < 1:
+                return 1
+            terms = {path.known.add("geometric", chance): path.one}
+            return Noisy(path.known, terms, path.lift(0), False, True)
+
+        return _draw(one, size, p)
 
     def integers(
         self,
@@ -122,6 +154,22 @@ class Draws:
             for position, item in enumerate([x[i] for i in self._order(len(x))]):
                 x[position] = item
 
+    def _noise(self, kind: str, loc: Any, scale: Any, size: Any) -> Any:
+        """`loc + scale * draw`, for a standard draw of this kind."""
+        path = self._path
+
+        def one(loc: Any, scale: Any) -> Noisy:
+            if is_real(scale) and scale.rank:
+                scale.unsupported("use as the scale of noise")
+            if (scale := path.lift(scale)) is not path.one and scale < 0:
+                raise ValueError("high - low < 0" if kind == "uniform" else "scale < 0")
+            terms = {path.known.add(kind): scale}
+            if is_real(loc) and loc.rank:
+                return (Noisy(path.known, terms, path.lift(0), False, False) + loc).item()  # type: ignore[no-any-return]
+            return Noisy(path.known, terms, path.lift(loc), False, False)
+
+        return _draw(one, size, loc, scale)
+
     def _order(self, count: int) -> Any:
         left = list(range(count))
         return np.array([left.pop(self._uniform(len(left))) for _ in range(count)], dtype=np.int64)
@@ -195,7 +243,8 @@ def _draw(one: Callable[..., Any], size: Any, *arguments: Any) -> Any:
     cells = np.empty(shape, dtype=object)
     spread = [np.broadcast_to(x, cells.shape) for x in arrays]
     for index in np.ndindex(cells.shape):
-        cells[index] = one(*(x[index] for x in spread))
+        cell = one(*(x[index] for x in spread))
+        cells[index] = cell.item(numpy=True) if is_real(cell) else cell
     return cells if any(map(is_real, cells.flat)) else cells.astype(np.int64)
 
 

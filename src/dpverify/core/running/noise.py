@@ -1,75 +1,179 @@
-"""Continuous draws, kept as unknowns until the mechanism compares them with something."""
+"""Draws of noise, kept as unknowns while the mechanism adds, scales and compares them."""
 
 from __future__ import annotations
 
+import math
 import operator
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-from dpverify.core.running.real import Real
+import numpy as np
 
-if TYPE_CHECKING:
-    from dpverify.core.running.paths import Path
+from dpverify.core.enclose import COMPARE
+from dpverify.core.running.constraints import Constraints
+from dpverify.core.running.real import Real, is_real
 
-
-class Uniform:
-    """One draw from [0, 1), and the interval to which comparisons have confined it."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.low, self.high = path.number(0), path.number(1)
-
-    def is_below(self, cut: Any) -> bool:
-        def options() -> list[tuple[bool, Any]]:
-            if cut <= self.low or cut >= self.high:
-                return [(bool(cut > self.low), self.path.one)]
-            share = (cut - self.low) / (self.high - self.low)
-            return [(True, share), (False, 1 - share)]
-
-        below: bool = self.path.pick(options)
-        if self.path.was_random:
-            self.low, self.high = (self.low, cut) if below else (cut, self.high)
-        return below
+MAX_SETTLED = 400
+_WHOLE = (int, np.integer, np.bool_)
 
 
 class Noisy(Real):
-    """`offset + sum(coefficient * draw)`, with the engine's numbers as coefficients."""
+    """`offset + sum(coefficient * draw)`, with the engine's numbers as coefficients.
 
-    __slots__ = ("terms", "offset")
+    Each key of `terms` is a position in `known.draws`. With `whole`, the real thing is an `int`.
+    """
+
+    __slots__ = ("known", "terms", "offset", "whole")
     rank = 1
-    noun = "a continuous random value"
+    noun = "a noisy value"
 
-    def __init__(self, terms: dict[Uniform, Any], offset: Any, numpy: bool) -> None:
-        self.terms, self.offset, self.numpy = terms, offset, numpy
+    def __init__(
+        self, known: Constraints, terms: dict[int, Any], offset: Any, numpy: bool, whole: bool
+    ) -> None:
+        self.known, self.terms, self.offset = known, terms, offset
+        self.numpy, self.whole = numpy, whole
 
     def item(self, *, numpy: bool = False) -> Self:
-        return type(self)(self.terms, self.offset, numpy)
+        return type(self)(self.known, self.terms, self.offset, numpy, self.whole)
 
     def combine(self, operation: str, other: Any, reflected: bool, numpy: bool) -> Any:
-        apply = getattr(operator, operation)
-        if type(other) is Noisy and operation in ("add", "sub"):
-            terms = dict(self.terms)
-            for draw, coefficient in other.terms.items():
-                terms[draw] = apply(terms.get(draw, 0), coefficient)
-            return Noisy(terms, apply(self.offset, other.offset), numpy)
-        if type(other) is Noisy or operation == "pow" or operation == "truediv" and reflected:
+        apply, terms, noisy = getattr(operator, operation), self.terms, type(other) is Noisy
+        whole = self.whole and (other.whole if noisy else issubclass(type(other), _WHOLE))
+        if noisy and operation in ("add", "sub"):
+            terms = dict(terms)
+            for draw, c in other.terms.items():
+                terms[draw] = apply(terms[draw], c) if draw in terms else apply(0, c)
+            other = other.offset
+        elif noisy or operation == "pow" or operation == "truediv" and reflected:
             self.unsupported("a product, quotient or power", "only sums and multiples are")
-        if operation in ("mul", "truediv"):
-            terms = {draw: apply(coefficient, other) for draw, coefficient in self.terms.items()}
-            return Noisy(terms, apply(self.offset, other), numpy)
-        if operation == "sub" and reflected:
+        elif operation in ("mul", "truediv"):
+            terms = {draw: apply(c, other) for draw, c in terms.items()}
+        elif operation == "sub" and reflected:
             return (-self).combine("add", other, False, numpy)
-        return Noisy(self.terms, apply(self.offset, other), numpy)
+        whole = whole and operation != "truediv"
+        return Noisy(self.known, terms, apply(self.offset, other), numpy, whole)
 
     def compare(self, relation: str, other: Any) -> bool:
-        difference = self.combine("sub", other, False, False)
-        terms = [(draw, c) for draw, c in difference.terms.items() if c != 0]
-        if not terms:
-            names = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "!=": "ne"}
-            return bool(getattr(operator, names[relation])(difference.offset, 0))
-        if relation in ("==", "!="):  # A continuous draw hits no single point.
-            return relation == "!="
-        if len(terms) > 1:
-            self.unsupported("comparing several draws with each other")
-        ((draw, coefficient),) = terms
-        below = draw.is_below(-difference.offset / coefficient)
-        return bool(below == (bool(coefficient > 0) == (relation[0] == "<")))
+        return self.known.decide(lambda: self.combine("sub", other, False, False), relation)
+
+    def as_output(self) -> Any:
+        form = self.known.reduced(self)
+        if not form.terms:
+            number = self.offset.as_output() if is_real(self.offset) else self.offset
+            return round(number) if self.whole else number
+        if self.whole and self.known.extent(self) is not None:
+            return int(self)
+        return self.known.release(form)
+
+    def __floor__(self) -> Any:
+        if self.whole:
+            return self.item() if self.known.extent(self) is None else self._settled()
+        return Rounded(self) if self.known.extent(self) is None else self._settled()
+
+    def __ceil__(self) -> Any:
+        return -(-self).__floor__()
+
+    def __trunc__(self) -> Any:
+        return self.__floor__() if self.whole else super().__trunc__()
+
+    def __round__(self, digits: int | None = None) -> Any:
+        if self.whole and (digits or 0) >= 0:
+            return self.__floor__()
+        if self.known.is_discrete(self):  # Halves occur, and go to the even side.
+            self._settled()
+            return super().__round__(digits)
+        if digits is None:
+            return (self + 0.5).__floor__()
+        return (self * 10.0**digits + 0.5).__floor__() / 10.0**digits
+
+    def __int__(self) -> int:
+        return self._settled() if self.whole or self >= 0 else -(-self)._settled()
+
+    def __index__(self) -> int:
+        if not self.whole:
+            raise TypeError("'float' object cannot be interpreted as an integer")
+        return self._settled()
+
+    def __floordiv__(self, other: Any) -> Any:
+        whole = self.whole and issubclass(type(other), _WHOLE)
+        return math.floor(self / other) * (1 if whole else 1.0)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return ((float, np.float64), (int, np.int64))[self.whole][self.numpy]
+
+    def _settled(self) -> int:
+        """The floor, found by branching on each value that it can have."""
+        extent = self.known.extent(self)
+        if extent is None:
+            self.unsupported("rounding without a bound", "clamp the value first")
+        low, high = (self.known.path.floor(end) for end in extent)
+        if high - low > MAX_SETTLED:
+            self.unsupported(f"rounding to one of over {MAX_SETTLED} values")
+        while low < high:
+            middle = (low + high + 1) // 2
+            low, high = (low, middle - 1) if self.compare("<", middle) else (middle, high)
+        return low
+
+
+class Rounded(Real):
+    """The floor of a noisy value that nothing bounds yet, so that it can be clamped afterwards.
+
+    With `as_float`, the real thing is a `float` that holds that integer.
+    """
+
+    __slots__ = ("inner", "as_float")
+    rank = 2
+    noun = "a rounded noisy value"
+
+    def __init__(self, inner: Noisy, numpy: bool = False, as_float: bool = False) -> None:
+        self.inner, self.numpy, self.as_float = inner, numpy, as_float
+
+    def item(self, *, numpy: bool = False) -> Self:
+        return type(self)(self.inner, numpy, self.as_float)
+
+    def combine(self, operation: str, other: Any, reflected: bool, numpy: bool) -> Any:
+        if not is_real(other) and other == int(other):
+            as_float = self.as_float or not isinstance(other, _WHOLE)
+            if operation == "sub" and reflected:
+                return (-self).combine("add", other, False, numpy)
+            if operation in ("add", "sub") or operation == "mul" and other == 1:
+                return Rounded(getattr(operator, operation)(self.inner, other), numpy, as_float)
+            if operation == "mul" and other == -1 and not self.inner.known.is_discrete(self.inner):
+                return Rounded(1 - self.inner, numpy, as_float)  # It is almost never an integer.
+        number = self._plain()
+        return getattr(operator, operation)(*((other, number) if reflected else (number, other)))
+
+    def compare(self, relation: str, other: Any) -> bool:
+        if is_real(other) and other.rank:
+            return bool(COMPARE[relation](int(self), other))
+        if relation in ("==", "!="):
+            return (self.compare(">=", other) and self.compare("<=", other)) == (relation == "==")
+        floor, lift = self.inner.known.path.floor, self.inner.known.path.lift
+        cut = -floor(-lift(other)) if relation in ("<", ">=") else floor(lift(other)) + 1
+        return self.inner.compare("<" if "<" in relation else ">=", cut)
+
+    def as_output(self) -> Any:
+        if self.inner.known.extent(self.inner) is None:
+            return self.inner.known.release(self)
+        return self._plain()
+
+    def __floor__(self) -> Any:
+        return Rounded(self.inner)
+
+    __ceil__ = __trunc__ = __floor__
+
+    def __round__(self, digits: int | None = None) -> Any:
+        return self.__floor__() if digits is None else round(self._plain(), digits)
+
+    def __int__(self) -> int:
+        return self.inner._settled()
+
+    def __index__(self) -> int:
+        return operator.index(self._plain())
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return ((int, np.int64), (float, np.float64))[self.as_float][self.numpy]
+
+    def _plain(self) -> Any:
+        return (np.dtype(self.__class__).type if self.numpy else self.__class__)(int(self))

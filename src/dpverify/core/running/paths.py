@@ -1,17 +1,22 @@
 """Walks the tree of a mechanism's draws, by running it once for each leaf."""
 
+import math
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
 from dpverify.core.errors import Undecided
+from dpverify.core.integrals.trees import Tree
+from dpverify.core.running.constraints import Constraints, Slot
+from dpverify.core.running.forests import Forest, Signed
 from dpverify.core.running.generator import StandIn
 from dpverify.core.running.guards import Guards
 from dpverify.core.running.interrupts import refuse, state
 from dpverify.core.running.mechanism import Raised
 from dpverify.core.running.real import Real
+from dpverify.core.running.shapes import Observer, replaced
 
 MAX_DRAWS = 400
 MAX_PATHS = 1_000_000
@@ -36,12 +41,32 @@ class Path:
         self._call = guards.mechanism.bound(values)
         self._forks: list[_Fork] = []
         self._depth = 0
-        #: Whether the last `pick` had more than one option.
-        self.was_random = False
+        self._ranks: dict[Tree, int] = {}
+        self._chances: dict[Tree, Any] = {}
+        #: What the current run has found out about its noise.
+        self.known = Constraints(self)
 
     def lift(self, value: Any) -> Any:
         """A plain number, or one of the engine's, as one of the engine's."""
         raise NotImplementedError
+
+    def integrate(self, tree: Tree) -> Any:
+        """The probability of `tree`, whose numbers are `frozen`."""
+        raise NotImplementedError
+
+    def frozen(self, number: Any) -> Hashable:
+        """One of the engine's numbers in a form that can be a key."""
+        raise NotImplementedError
+
+    def sign(self, number: Any) -> int:
+        return 1 if number > 0 else -1 if number < 0 else 0
+
+    def floor(self, number: Any) -> int:
+        return int(math.floor(number))
+
+    def rank(self, tree: Tree) -> int:
+        """Orders trees, so that equal events are written alike and integrated once."""
+        return self._ranks.setdefault(tree, len(self._ranks))
 
     def number(self, value: Any) -> Any:
         """As `lift`, for a value that the mechanism supplied."""
@@ -70,16 +95,23 @@ class Path:
             self._forks.append(_Fork(options(), self._reach()))
         fork = self._forks[self._depth]
         self._depth += 1
-        self.was_random = len(fork.options) > 1
         return fork.options[fork.taken][0]
 
-    def masses(self, data: Any) -> dict[Any, Any]:
-        """The probability of each output on `data`."""
+    def masses(self, data: Any, observe: Observer | None = None) -> dict[Any, Any]:
+        """The probability of each output on `data`, or of each result of `observe(output)`."""
         found: dict[Any, list[Any]] = {}
         forks = self._forks = []
         for _ in range(MAX_PATHS):
-            output = self._run(data)
-            found.setdefault(output, []).append(self._reach())
+            try:
+                output = self._run(data, observe)
+            except Raised:
+                if all(Forest(self.known).others):  # Otherwise no noise leads down this branch.
+                    raise
+            else:
+                if self.known.released:
+                    self.release(output, self._reach())
+                else:
+                    found.setdefault(output, []).append(self._mass())
             while forks and forks[-1].taken + 1 == len(forks[-1].options):
                 forks.pop()
             if not forks:
@@ -87,18 +119,44 @@ class Path:
             forks[-1].taken += 1
         raise Undecided(f"one input has more than {MAX_PATHS:,} branches; use a smaller size")
 
+    def release(self, output: Any, reach: Any) -> None:
+        """Take note of a run whose output holds noisy values."""
+        raise Undecided(f"{self._guards.mechanism.name} returns a noisy value")
+
+    def chance(self, events: list[Signed], start: Any) -> Any:
+        """`start` times the probability that all these independent events happen."""
+        for event in events:
+            for _, tree in event:
+                if tree not in self._chances:
+                    self._chances[tree] = self.integrate(tree)
+            parts = [self._chances[t] if sign > 0 else -self._chances[t] for sign, t in event]
+            chance = parts[0] if len(parts) == 1 else self.total([self.lift(0), *parts])
+            start = chance if start is self.one else start * chance
+        return start
+
+    def _mass(self) -> Any:
+        if not self.known.needs_integral:
+            return self._reach()
+        return self.chance(Forest(self.known).others, self._reach())
+
     def _reach(self) -> Any:
         if not self._forks:
             return self.one
         last = self._forks[-1]
         chance = last.options[last.taken][1]
+        if chance is self.one:
+            return last.reach
         return chance if last.reach is self.one else last.reach * chance
 
-    def _run(self, data: Any) -> Any:
-        self._depth = 0
+    def _run(self, data: Any, observe: Observer | None) -> Any:
+        self._depth, self.known = 0, Constraints(self)
         state.running, state.pending = True, None
         try:
             output = self._guards.outputs.plain(self._call(StandIn(self), data))
+            if observe is not None:
+                values, self.known.released = self.known.released, []
+                whole = replaced(output, lambda x: values[x.position] if type(x) is Slot else x)
+                output = observe(whole)
         except (Exception, SystemExit) as error:
             state.running = False
             if state.pending is None and not isinstance(error, Undecided):

@@ -1,0 +1,32 @@
+"""Looks inside plain outputs, which are single items, or tuples or dataclasses of outputs."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from dpverify.core.running.constraints import Slot
+from dpverify.core.running.real import is_real
+
+#: Post-processes an output, noisy values and all, into one of finitely many results.
+Observer: TypeAlias = Callable[[Any], Any]
+
+
+def replaced(output: Any, change: Callable[[Any], Any]) -> Any:
+    """`output` as nested tuples, with `change(item)` for each item, taken in reading order."""
+    kind = type(output)
+    if issubclass(kind, tuple):
+        return tuple([replaced(item, change) for item in output])
+    if dataclasses.is_dataclass(kind) and not kind.__module__.startswith("dpverify."):
+        fields = (getattr(output, field.name) for field in dataclasses.fields(kind))
+        return (kind.__name__, *(replaced(item, change) for item in fields))
+    return change(output)
+
+
+def items(output: Any) -> list[Any]:
+    found: list[Any] = []
+    replaced(output, found.append)
+    return found
+
+
+def is_number(item: Any) -> bool:
+    return type(item) in (int, float, Slot) or is_real(item)
