@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from dpverify.core.integrals.taylor import layered
 from dpverify.core.integrals.trees import Integrator, Part, Tree
 from dpverify.numeric.lattice import lattice_sum
 
@@ -62,7 +61,7 @@ class _Grid(Integrator[Any]):
         self._x = cuts[:-1, None] + self._half * (1 + nodes)
 
     def density(self, leaf: Tree) -> Any:
-        own, smoothing = layered(leaf.parts)
+        own, smoothing = leaf.layers
         width = math.copysign(math.hypot(*(part.scale for part in own)), own[0].scale)
         f = _DENSITY[own[0].kind]((self._x - leaf.offset) / width) / abs(width)
         for kind, scale, _ in smoothing:

@@ -2,11 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from dpverify.core.algebra.value import UNITY, Value, total
+from dpverify.core.algebra.value import UNITY, ZERO, Value, total, variable
+from dpverify.core.errors import Undecided
+from dpverify.core.integrals.densities import Density, Normal
+from dpverify.core.integrals.trees import Tree
 from dpverify.core.running.guards import Guards
 from dpverify.core.running.paths import Path
+from dpverify.core.running.shapes import Observer
+from dpverify.symbolic.integrating import Exact
+from dpverify.symbolic.releasing import Release, merged
 from dpverify.symbolic.symbols import REGION, Region, Symbol, value_of
 
 
@@ -21,7 +28,11 @@ class Law(NamedTuple):
     """The output distribution on one input. Outputs of probability zero are left out."""
 
     masses: dict[Any, Value]
-    draws: tuple[WeightedDraw, ...]
+    draws: tuple[WeightedDraw, ...] = ()
+    #: For each shape of output that holds noisy values, their density.
+    densities: Mapping[Any, Density] = MappingProxyType({})
+    #: The probabilities without a closed form. In `masses`, each is a variable of this name.
+    integrals: Mapping[str, Tree] = MappingProxyType({})
 
 
 def lift(number: Any) -> Symbol:
@@ -34,12 +45,57 @@ class Tracer(Path):
     def __init__(self, guards: Guards, values: Mapping[str, Value]) -> None:
         super().__init__(guards, {name: Symbol(value) for name, value in values.items()})
         self._draws: dict[WeightedDraw, None] = {}
+        self._exact = {whole: Exact(REGION.get(), whole) for whole in (False, True)}
+        self._densities: dict[Any, Density] = {}
+        self._integrals: dict[str, Tree] = {}
+        self._cuts: dict[tuple[Any, int], dict[Value, None]] = {}
 
-    def law(self, data: Any) -> Law:
+    def law(self, data: Any, observe: Observer | None = None) -> Law:
         """Raises `Split` if the closed forms differ between parts of the region."""
-        self._draws = {}
-        masses = {output: mass.value for output, mass in self.masses(data).items() if mass.value}
-        return Law(masses, tuple(self._draws))
+        self._draws, self._densities = {}, {}
+        masses = {y: mass.value for y, mass in self.masses(data, observe).items() if mass.value}
+        if self._integrals and self._cuts:
+            raise Undecided(f"{self.home}: it returns a noisy value and compares normal noise")
+        return Law(masses, tuple(self._draws), self._densities, self._integrals)
+
+    def integrate(self, tree: Tree) -> Symbol:
+        exact = self._exact[tree.is_whole]
+        if (value := exact.probability(tree)) is not None:
+            return Symbol(value)
+        if not exact.is_possible(tree):
+            return Symbol(ZERO)
+        self._integrals[name := f"noise_integral_{len(self._integrals)}"] = tree
+        return Symbol(variable(name))
+
+    def release(self, output: Any, reach: Symbol) -> None:
+        release = Release(output, self.known, self._exact)
+        density = Density(self.chance(release.others, reach).value, release.factors)
+        functions = [x.function for x in density.factors]
+        if not density.weight or not all(type(x) is Normal or any(x.pieces) for x in functions):  # type: ignore[union-attr]
+            return
+        if (shape := release.shape) in self._densities:
+            density = merged(self._densities[shape], density, self._exact, self.known.last_line)
+        self._densities[shape] = density
+        for position, function in enumerate(functions):
+            known = self._cuts.setdefault((shape, position), {})
+            for cut in () if isinstance(function, Normal) else function.cuts:
+                # The checker lines up the pieces of two inputs, so their order must not change.
+                for other in () if cut in known else known:
+                    REGION.get().decide(cut - other, ">=")
+                known[cut] = None
+
+    def frozen(self, number: Any) -> Value:
+        return value_of(number)
+
+    def sign(self, number: Any) -> int:
+        value, region = value_of(number), REGION.get()
+        if not value:
+            return 0
+        return 1 if region.decide(value, ">") else -1 if region.decide(value, "<") else 0
+
+    def floor(self, number: Any) -> int:
+        rational = value_of(number).rational
+        return super().floor(number if rational is None else rational)
 
     def lift(self, value: Any) -> Symbol:
         return lift(value)

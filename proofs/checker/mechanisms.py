@@ -4,18 +4,20 @@ With delta = 0, a bound on each single output gives the bound on every set of ou
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from dpverify.core import formula as f
 from dpverify.core import neighbours
 from dpverify.core.algebra.normal import scope_of
-from dpverify.core.algebra.polynomial import ONE
-from dpverify.core.algebra.scope import Goal, Sign
+from dpverify.core.algebra.scope import Sign
 from dpverify.core.algebra.signs import evident
-from dpverify.core.algebra.value import Value
 from dpverify.core.formula import Formula
 from dpverify.core.neighbours import Neighbours
 from dpverify.core.parse import parse
+from dpverify.proofs.checker.delta import check_delta
+from dpverify.proofs.checker.densities import OUTPUT, Densities
+from dpverify.proofs.checker.enclosures import Enclosures
+from dpverify.proofs.checker.forms import Comparison, Forms, Origin
 from dpverify.proofs.checker.ledger import (
     Checked,
     Ledger,
@@ -24,15 +26,9 @@ from dpverify.proofs.checker.ledger import (
     constants,
     relations,
 )
-from dpverify.proofs.checker.sweep import Comparison, comparisons, slack
-from dpverify.proofs.checker.table import Table
+from dpverify.proofs.checker.sweep import Masses
 
-
-class Origin(NamedTuple):
-    """The comparison behind a goal, in the case that comes at this position in the tree."""
-
-    case: int
-    comparison: Comparison
+EXACT_FORMS: dict[str, type[Masses | Densities]] = {"masses": Masses, "densities": Densities}
 
 
 def check_mechanism(certificate: dict[str, Any], ledger: Ledger) -> Checked:
@@ -41,21 +37,31 @@ def check_mechanism(certificate: dict[str, Any], ledger: Ledger) -> Checked:
     positive = [f.relate(f.name(x), ">", f.number(0)) for x in certificate["parameters"]]
     given = [x.substitute(at) for x in (*positive, *relations(certificate["given"]))]
     check_witness(given, [], constants(certificate["witness"]))
+    if any(name.startswith(OUTPUT.format("")) for name in f.names_in(*given)):
+        raise Rejected("a parameter has a name that is kept for outputs")
     kind, ratios = certificate["kind"], []
+    epsilon, delta = (parse(certificate.get(x, "0")).substitute(at) for x in ("epsilon", "delta"))
     for position, (conditions, case) in enumerate(_cases(certificate["cases"], given, ledger)):
         if case is None:
             ledger.lacks(f"closed forms where {' and '.join(map(str, conditions))}")
             continue
-        table = Table(case, scope_of(conditions), len(space.inputs), ledger)
+        if case["form"] == "enclosures":
+            enclosures = Enclosures(case, position, len(space.inputs))
+            ratios.append(_check_enclosed(kind, case, enclosures, space, epsilon, delta))
+            continue
+        forms = EXACT_FORMS[case["form"]](case, scope_of(conditions), len(space.inputs), ledger)
         if kind == "worst":
-            ratios.append(_check_worst(case, position, table, space, ledger))
+            ratios.append(_check_worst(case, position, forms, space))
             continue
-        bound = table.value(str(f.call("exp", parse(certificate["epsilon"]).substitute(at))))
+        bound, room = forms.value(str(f.call("exp", epsilon))), forms.value(str(delta))
         if kind == "violation":
-            table.need(-slack(table, _adjacent(case["violated"], space), bound), ">")
-            continue
-        for comparison in comparisons(table, space, [bound]):
-            table.need(slack(table, comparison, bound), ">=", Origin(position, comparison))
+            forms.need(room, "==")
+            forms.need(-forms.slack(_reached(case["violated"], forms, space), bound), ">")
+        elif room:
+            check_delta(case, position, forms, space, (forms.value(str(epsilon)), room))
+        else:
+            for comparison in forms.comparisons(space, [bound]):
+                forms.bound(comparison, bound, Origin(position, comparison))
     claim = claim_text(certificate, " or ".join(ratios))
     return Checked(claim, scope_text(certificate, space), space.pair_count)
 
@@ -65,7 +71,7 @@ def claim_text(certificate: dict[str, Any], ratio: str = "") -> str:
     if certificate["kind"] == "worst":
         return f"the worst ratio of {name} is {ratio or 'not known'}"
     never = "never " * (certificate["kind"] == "violation")
-    return f"{name} is {never}({certificate['epsilon']}, 0)-private"
+    return f"{name} is {never}({certificate['epsilon']}, {certificate.get('delta', 0)})-private"
 
 
 def scope_text(certificate: dict[str, Any], space: Neighbours) -> str:
@@ -97,30 +103,59 @@ def _adjacent(stated: list[int], space: Neighbours) -> Comparison:
     raise Rejected(f"inputs {a} and {b} are not adjacent")
 
 
-def _check_worst(
-    case: dict[str, Any], position: int, table: Table, space: Neighbours, ledger: Ledger
-) -> str:
+def _reached(stated: list[int], forms: Forms, space: Neighbours) -> Comparison:
+    if not forms.is_reached(comparison := _adjacent(stated, space)):
+        raise Rejected(f"no output is known to reach the ratio of comparison {stated}")
+    return comparison
+
+
+def _check_worst(case: dict[str, Any], position: int, forms: Forms, space: Neighbours) -> str:
     """Each stated ratio is attained, and no ratio exceeds the largest of them."""
     bounds = []
     for stated in case["attained"]:
-        a, b, output = comparison = _adjacent(stated["by"], space)
-        p, q = (Value(table.mass(i, output)[0], ONE) for i in (a, b))
+        p, q = forms.sides(comparison := _reached(stated["by"], forms, space))
         if stated["ratio"] == "oo":
-            table.need(p, ">")
-            table.need(q, "==")
+            forms.need(p, ">")
+            forms.need(q, "==")
             return "oo"
-        bounds.append(table.value(stated["ratio"]))
-        table.need(q, ">")
-        table.need(slack(table, comparison, bounds[-1]), "==")
+        bounds.append(forms.value(stated["ratio"]))
+        forms.need(q, ">")
+        forms.need(forms.slack(comparison, bounds[-1]), "==")
     if not bounds:
         raise Rejected("it states no ratio")
-    # One of these scopes holds at every point: that of whichever bound is largest there.
-    leads = [table.scope.assuming(*(Sign(x - y, ">=") for y in bounds if y != x)) for x in bounds]
-    for comparison in comparisons(table, space, bounds):
-        slacks = [slack(table, comparison, bound) for bound in bounds]
-        if not any(evident(value, ">=", table.scope) for value in slacks):
-            for k, (value, scope) in enumerate(zip(slacks, leads, strict=True)):
-                goal = Goal(scope, Sign(value, ">="))
-                ledger.need(goal, table.proofs, Origin(position, comparison), f" #{k}")
+    # One of these sets of facts holds at every point: that of whichever bound is largest there.
+    leads = [[Sign(x - y, ">=") for y in bounds if y != x] for x in bounds]
+    for comparison in forms.comparisons(space, bounds):
+        slacks = [forms.slack(comparison, bound) for bound in bounds]
+        if not any(evident(value, ">=", forms.scope) for value in slacks):
+            for value, lead in zip(slacks, leads, strict=True):
+                facts = (*lead, *forms.where(comparison))
+                forms.need_where(facts, value, Origin(position, comparison))
     texts = [stated["ratio"] for stated in case["attained"]]
     return texts[0] if len(texts) == 1 else f"Max({', '.join(texts)})"
+
+
+def _check_enclosed(
+    kind: str,
+    case: dict[str, Any],
+    masses: Enclosures,
+    space: Neighbours,
+    epsilon: Formula,
+    delta: Formula,
+) -> str:
+    """With no closed form, the worst ratio is placed between two numbers."""
+    if kind == "privacy":
+        masses.check(space, f.call("exp", epsilon), delta)
+        return ""
+    if kind == "violation":
+        if delta != f.number(0):
+            raise Rejected("a violation is checked only at delta = 0")
+        masses.require_above(_adjacent(case["violated"], space), f.call("exp", epsilon))
+        return ""
+    (stated,) = case["attained"]
+    low, high = stated["between"]
+    masses.require_above(_adjacent(stated["by"], space), None if low == "oo" else parse(low))
+    if low == "oo":
+        return "oo"
+    masses.check(space, parse(high), f.number(0))
+    return f"between {low} and {high}"

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.polynomial import Poly
 from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import Value
 from dpverify.core.neighbours import Neighbours
+from dpverify.proofs.checker.forms import Comparison
 from dpverify.proofs.checker.table import Table
 
 _MAX_PACKED_BITS = 200_000
@@ -17,15 +17,12 @@ _MAX_PACKED_BITS = 200_000
 _Filter = Callable[[int, Sequence[int]], Sequence[int]]
 
 
-class Comparison(NamedTuple):
-    """The probability of `output` on input `a` against that on `b`, all as positions."""
-
-    a: int
-    b: int
-    output: int
+class Masses(Table):
+    def comparisons(self, space: Neighbours, bounds: Sequence[Value]) -> Iterator[Comparison]:
+        return _comparisons(self, space, bounds)
 
 
-def comparisons(table: Table, space: Neighbours, bounds: Sequence[Value]) -> Iterator[Comparison]:
+def _comparisons(table: Table, space: Neighbours, bounds: Sequence[Value]) -> Iterator[Comparison]:
     """One comparison for each pair of masses that is not shown to be within one of `bounds`."""
     filters = [found for bound in bounds if (found := _packed(table, bound))]
     laws, reported = table.laws, set()
@@ -54,13 +51,6 @@ def comparisons(table: Table, space: Neighbours, bounds: Sequence[Value]) -> Ite
                             yield Comparison(*pair, output)
                         else:
                             seen.discard(key)
-
-
-def slack(table: Table, comparison: Comparison, bound: Value) -> Value:
-    """A value with the sign of `bound * q - p`."""
-    p_top, p_bottom = (Value(x, poly.ONE) for x in table.mass(comparison.a, comparison.output))
-    q_top, q_bottom = (Value(x, poly.ONE) for x in table.mass(comparison.b, comparison.output))
-    return bound * (q_top * p_bottom) - p_top * q_bottom
 
 
 def _masses(laws: list[dict[int, int]], inputs: Sequence[int], output: int) -> dict[int, list[int]]:

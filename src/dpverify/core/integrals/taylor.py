@@ -120,16 +120,6 @@ def _kinks(node: Tree) -> Iterator[Any]:
     yield from (node.offset + part.scale for part in node.parts if part.kind == "uniform")
 
 
-def layered(parts: tuple[Part, ...]) -> tuple[list[Part], list[Part]]:
-    """The parts with a density of their own, and the exponential ones that then smooth it."""
-    own = [part for part in parts if part.kind not in ("laplace", "exponential")]
-    if len(own) > 1 and any(part.kind != "normal" for part in own):
-        kinds = " and ".join(sorted({part.kind for part in own}))
-        raise Undecided(f"a sum of {kinds} draws cannot be integrated")
-    rest = [part for part in parts if part not in own]
-    return (own, rest) if own else (rest[:1], rest[1:])
-
-
 class _Grid(Integrator[Cells]):
     def __init__(self, step: Any, first: int, last: int, kinks: Any, effort: Effort) -> None:
         super().__init__()
@@ -140,7 +130,7 @@ class _Grid(Integrator[Cells]):
         self._degree = effort.degree
 
     def density(self, leaf: Tree) -> Cells:
-        own, smoothing = layered(leaf.parts)
+        own, smoothing = leaf.layers
         kind, scale, _ = own[0]
         width = arb(sum(part.scale**2 for part in own)).sqrt() * (1 if scale > 0 else -1)
         cells = []

@@ -19,6 +19,16 @@ SUPPORT: dict[str, tuple[int | None, int | None]] = {
 }
 
 
+#: Adding one of these to any other noise is a simple step for every integrator.
+SMOOTHING = ("laplace", "exponential", "geometric")
+
+
+def can_sum(kinds: list[str]) -> bool:
+    """Whether draws of these kinds may be the parts of one value."""
+    own = [kind for kind in kinds if kind not in SMOOTHING]
+    return len(kinds) == 1 or set(own) <= {"normal"} or own == ["uniform"]
+
+
 class Part(NamedTuple):
     """`scale` times a standard draw. A geometric one has scale 1 or -1, and success chance `p`."""
 
@@ -50,6 +60,13 @@ class Tree(NamedTuple):
     @property
     def kinds(self) -> set[str]:
         return {part.kind for node in self.nodes() for part in node.parts}
+
+    @property
+    def layers(self) -> tuple[list[Part], list[Part]]:
+        """One part or several normal ones, and then the parts that smooth their density."""
+        own = [part for part in self.parts if part.kind not in SMOOTHING]
+        rest = [part for part in self.parts if part.kind in SMOOTHING]
+        return (own, rest) if own else (rest[:1], rest[1:])
 
     def nodes(self) -> Iterator[Tree]:
         yield self

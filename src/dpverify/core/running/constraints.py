@@ -50,6 +50,12 @@ class Constraints:
     def needs_integral(self) -> bool:
         return not all(bound.counted for bound in self.bounds.values())
 
+    @property
+    def last_line(self) -> str:
+        """Where noise was last compared, or else where the mechanism is."""
+        lines = [bound.line for bound in self.bounds.values() if bound.line]
+        return lines[-1] if lines else self.path.home
+
     def add(self, kind: str, p: Any = None) -> int:
         self.draws.append((kind, p))
         return len(self.draws) - 1

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from dpverify.core.errors import Undecided
-from dpverify.core.integrals.trees import Part, Tree
+from dpverify.core.integrals.trees import Part, Tree, can_sum
 from dpverify.core.running.constraints import Bound, Constraints
 
 if TYPE_CHECKING:
@@ -69,9 +69,8 @@ class Forest:
         needed = any(len(terms) > 2 for terms in sums) or any(len(x.terms) > 1 for x in roots)
         values: dict[int, dict[int, Any]] = {}
         for draw in sorted(rows):
-            mergeable = draws[draw][0] == "normal" or needed and draws[draw][0] != "gumbel"
-            for first, members in values.items() if mergeable else ():
-                if rows[first] == rows[draw] and "gumbel" != draws[first][0] != "uniform":
+            for first, members in values.items() if needed or draws[draw][0] == "normal" else ():
+                if rows[first] == rows[draw] and can_sum([draws[x][0] for x in (*members, draw)]):
                     weight, *others = (sums[row][draw] / sums[row][first] for row in rows[draw])
                     if not any(path.sign(other - weight) for other in others):
                         members[draw] = weight
@@ -86,10 +85,9 @@ class Forest:
     def _released(self, root: Noisy) -> Signed:
         value, *more = self._ends(root.terms)
         if more or value in self._scales:
-            lines = [bound.line for bound in self._touching[value]]
             raise Undecided(
-                f"{lines[-1] if lines else 'the mechanism'}: the noisy values that are returned "
-                "share noise, or are compared with each other, so their joint density is not known"
+                f"{self._known.last_line}: the noisy values that are returned share a part of "
+                "their noise, or are compared with each other, so their density is not known"
             )
         return self._event(value, root.terms[value], root.offset)
 

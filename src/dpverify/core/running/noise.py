@@ -59,9 +59,13 @@ class Noisy(Real):
         form = self.known.reduced(self)
         if not form.terms:
             number = self.offset.as_output() if is_real(self.offset) else self.offset
-            return round(number) if self.whole else number
-        if self.whole and self.known.extent(self) is not None:
-            return int(self)
+            return round(number) if self.whole and number is not None else number
+        if self.known.extent(self) is not None and self.known.is_discrete(form):
+            if self.whole:
+                return int(self)
+            step = abs(next(iter(form.terms.values())))
+            steps = ((form - form.offset) / step)._settled()
+            return Noisy(self.known, {}, form.offset + steps * step, False, False).as_output()
         return self.known.release(form)
 
     def __floor__(self) -> Any:

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import os
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
@@ -45,6 +46,15 @@ class Path:
         self._chances: dict[Tree, Any] = {}
         #: What the current run has found out about its noise.
         self.known = Constraints(self)
+
+    @property
+    def home(self) -> str:
+        """The file and line at which the mechanism starts."""
+        function = self._guards.mechanism.function
+        code = getattr(getattr(function, "func", function), "__code__", None)
+        if code is None:
+            return self._guards.mechanism.name
+        return f"{os.path.basename(code.co_filename)}, line {code.co_firstlineno}"
 
     def lift(self, value: Any) -> Any:
         """A plain number, or one of the engine's, as one of the engine's."""

@@ -1,0 +1,143 @@
+"""By how much one density exceeds B times another: the integral of max(0, p - B*q).
+
+For a product of densities that is H(log B), where H(t) is the integral of max(0, p - exp(t)*q).
+With no factors, H(t) = max(0, 1 - exp(t)). One more pair of factors f and g turns H into the
+integral over y of f(y) * H(t - log(f(y)/g(y))). That is a convolution wherever the logarithm is
+linear in y.
+"""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+from dpverify.core import formula as f
+from dpverify.core.algebra.functions import exp, log
+from dpverify.core.algebra.scope import Sign
+from dpverify.core.algebra.signs import evident
+from dpverify.core.algebra.value import UNITY, ZERO, Value, constant, total
+from dpverify.core.algebra.writing import written
+from dpverify.core.errors import Undecided
+from dpverify.core.formula import Formula
+from dpverify.core.integrals import piecewise as pw
+from dpverify.core.integrals.densities import Normal
+from dpverify.core.integrals.piecewise import Calculus, End, Piecewise, Terms
+from dpverify.proofs.checker.densities import Densities
+
+_MAX_STEPS = 10_000
+_UNKNOWN = (
+    "delta is known only for densities that are one exponential on each piece, or that are all "
+    "normal with the same variance on both inputs"
+)
+
+
+class Option(NamedTuple):
+    """An excess is the largest of its options whose facts hold, and one of them always does."""
+
+    amount: Formula
+    facts: tuple[Sign, ...] = ()
+
+
+class Gaussian(NamedTuple):
+    """Normal densities with weights p and q, whose means are sqrt(`distance`) deviations apart."""
+
+    p: Value
+    q: Value
+    distance: Value
+    #: The privacy loss beyond which p exceeds B*q.
+    level: Value
+
+    @property
+    def excess(self) -> Formula:
+        """Balle and Wang 2018, Theorem 8: p*Phi(m/2 - t/m) - exp(t)*p*Phi(-m/2 - t/m)."""
+        half, width = self.distance / constant(2), f.call("sqrt", written(constant(2) * self.distance))
+        near, far = (f.call("erfc", f.div(written(self.level + x), width)) for x in (-half, half))
+        both = f.sub(near, f.mul(f.call("exp", written(self.level)), far))
+        return f.div(f.mul(written(self.p), both), f.number(2))
+
+
+class Losses:
+    def __init__(self, densities: Densities) -> None:
+        self._forms, self._scope = densities, densities.scope
+        self._calculus = Calculus(densities.holds)
+        self._curve = cache(self._hockey_stick)
+
+    def options(self, a: int, b: int, shape: int, epsilon: Value) -> list[Option]:
+        """The excess of input a over exp(epsilon) times input b, on the outputs of one shape."""
+        p, q, pairs = self._contrast(a, b, shape)
+        if not pairs:
+            return [Option(f.number(0)), Option(written(p - exp(epsilon) * q))]
+        if gaussian := self.gaussian(a, b, shape, epsilon):
+            return [Option(gaussian.excess)]
+        level, found = epsilon + self._log(q) - self._log(p), []
+        for low, high, terms in self._curve(pairs)[0].spans():
+            facts = [Sign(level - low, ">=")] if low is not None else []
+            facts += [Sign(high - level, ">")] if high is not None else []
+            if not any(evident(*fact.negated(), self._scope) for fact in facts):
+                open_ = tuple(fact for fact in facts if not evident(*fact, self._scope))
+                found.append(Option(written(p * pw.value_at(terms, level)), open_))
+        return found
+
+    def gaussian(self, a: int, b: int, shape: int, epsilon: Value) -> Gaussian | None:
+        p, q, pairs = self._contrast(a, b, shape)
+        both = [(self._forms.factors[i].function, self._forms.factors[j].function) for i, j in pairs]
+        if not any(isinstance(x, Normal) for pair in both for x in pair):
+            return None
+        squares = []
+        for x, y in both:
+            if not (isinstance(x, Normal) and isinstance(y, Normal) and x.variance == y.variance):
+                raise Undecided(_UNKNOWN)
+            squares.append((x.mean - y.mean) ** 2 / x.variance)
+        self._forms.need(distance := total(squares), ">")
+        return Gaussian(p, q, distance, epsilon + self._log(q) - self._log(p))
+
+    def _contrast(self, a: int, b: int, shape: int) -> tuple[Value, Value, tuple[tuple[int, int], ...]]:
+        """With the mass of the factors that both inputs share in the weights."""
+        forms = self._forms
+        p, q, pairs = forms.contrast(a, b, shape)
+        both = zip(forms.laws[a][shape][1], forms.laws[b][shape][1], strict=True) if q else ()
+        shared = math.prod((forms.totals[i] for i, j in both if i == j), start=UNITY)
+        return p * shared, q * shared, pairs
+
+    def _hockey_stick(self, pairs: tuple[tuple[int, int], ...]) -> tuple[Piecewise, Value]:
+        """H for these pairs of factors, and its limit as t falls: the whole mass of p."""
+        if not pairs:
+            return pw.on_interval(None, ZERO, {(0, ZERO): UNITY, (0, UNITY): -UNITY}), UNITY
+        (before, mass), (i, j) = self._curve(pairs[:-1]), pairs[-1]
+        (first, whole), (second, _) = self._forms.factors[i], self._forms.factors[j]
+        if isinstance(first, Normal) or isinstance(second, Normal):
+            raise Undecided(_UNKNOWN)
+        own, result = Calculus(self._forms.holds, whole), pw.NOTHING
+        for low, high, p, q in own.common(first, second):
+            if p and not q:
+                alone = mass * own.integral(pw.on_interval(low, high, p))
+                parts = [pw.scaled(pw.on_interval(None, None), alone)]
+            else:
+                parts = self._averaged(before, low, high, p, q, own) if p else []
+            for part in parts:
+                result = self._calculus.plus(result, part)
+        return result, mass * self._forms.totals[i]
+
+    def _averaged(
+        self, curve: Piecewise, low: End, high: End, p: Terms, q: Terms, own: Calculus
+    ) -> list[Piecewise]:
+        """The integral over [low, high) of p(y) * curve(t - log(p(y)/q(y))), as a sum."""
+        if len(p) > 1 or len(q) > 1 or any(k for k, _ in (*p, *q)):
+            raise Undecided(_UNKNOWN)
+        (((_, r), c),), (((_, s), d),) = p.items(), q.items()
+        start, slope = self._log(c / d), r - s
+        if not slope:
+            return [pw.scaled(pw.shifted(curve, start), own.integral(pw.on_interval(low, high, p)))]
+        if own.whole:
+            if low is None or high is None or ((high - low).rational or 0) > _MAX_STEPS:
+                raise Undecided("the privacy loss of this geometric noise takes too many values")
+            ys = (low + constant(k) for k in range(int((high - low).rational or 0)))
+            return [pw.scaled(pw.shifted(curve, start + slope * y), pw.value_at(p, y)) for y in ys]
+        way = 1 if self._forms.holds(slope, ">") else -1
+        self._forms.need(size := slope * constant(way), ">")
+        ends = [None if y is None else start + slope * y for y in (low, high)][::way]
+        kernel = pw.on_interval(*ends, {(0, r / slope): c * exp(-r * start / slope) / size})  # type: ignore[call-arg]
+        return [self._calculus.convolved(curve, kernel)]
+
+    def _log(self, value: Value) -> Value:
+        self._forms.need(value, ">")
+        return log(value, self._scope)

@@ -1,0 +1,96 @@
+"""The joint density of the noisy values in an output.
+
+Outputs have the same shape if they differ only in those values. A shape is the output with a
+`Free` or a `Tied` in place of each.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from dpverify.core import formula as f
+from dpverify.core.algebra.value import Value
+from dpverify.core.algebra.writing import written
+from dpverify.core.formula import Formula
+from dpverify.core.integrals.piecewise import Calculus, End, Oracle, Piecewise, on_interval
+
+
+@dataclass(frozen=True)
+class Free:
+    """The output `shift + step * x`, where x has the density's factor at `position`.
+
+    With `whole`, x is an integer. With `is_int`, so is the output's type.
+    """
+
+    position: int
+    whole: bool = False
+    step: Fraction = Fraction(1)
+    shift: Fraction = Fraction(0)
+    is_int: bool = False
+
+    def __repr__(self) -> str:
+        return f"y{self.position + 1}"
+
+
+@dataclass(frozen=True)
+class Tied:
+    """The output `shift + slope * y`, where y is the output that `Free(position)` stands for."""
+
+    position: int
+    slope: Fraction
+    shift: Fraction
+    is_int: bool = False
+
+    def __repr__(self) -> str:
+        return linear_text({f"y{self.position + 1}": self.slope}, self.shift)
+
+
+class Normal(NamedTuple):
+    mean: Value
+    variance: Value
+
+
+class Factor(NamedTuple):
+    """A density of one variable, over the reals or, with `whole`, the integers."""
+
+    function: Piecewise | Normal
+    whole: bool = False
+
+    def mass(self, holds: Oracle, low: End = None, high: End = None) -> Formula:
+        """The integral over [low, high)."""
+        if isinstance(self.function, Normal):
+            mean, variance = self.function
+            ends = (None if x is None else x - mean for x in (low, high))
+            return normal_mass(variance, *ends, holds)
+        calculus = Calculus(holds, self.whole)
+        return written(calculus.integral(calculus.times(self.function, on_interval(low, high))))
+
+
+class Density(NamedTuple):
+    """`weight` times the product of `factors`, each in a variable of its own."""
+
+    weight: Value
+    factors: tuple[Factor, ...] = ()
+
+
+def normal_mass(variance: Value, low: End, high: End, holds: Oracle) -> Formula:
+    """The chance that centred normal noise lies in [low, high), by tails that do not cancel."""
+    if high is not None and (low is None or holds(-high, ">")):
+        low, high = -high, None if low is None else -low
+    if low is None:
+        return f.number(1)
+    width = f.call("sqrt", written(variance + variance))
+    first, *rest = (f.call("erfc", f.div(written(x), width)) for x in (low, high) if x is not None)
+    return f.div(f.sub(first, *rest) if rest else first, f.number(2))
+
+
+def linear_text(weights: dict[str, Fraction], shift: Fraction = Fraction(0)) -> str:
+    terms = [(c, x if abs(c) == 1 else f"{number_text(abs(c))}*{x}") for x, c in weights.items()]
+    terms += [(shift, number_text(abs(shift)))] * bool(shift)
+    text = " ".join(f"{'-' if c < 0 else '+'} {term}" for c, term in terms)
+    return text[2:] if text[0] == "+" else f"-{text[2:]}"
+
+
+def number_text(x: Fraction) -> str:
+    """A fraction, or a decimal where that is exact and the fraction is long."""
+    return repr(float(x)) if x.denominator > 20 and Fraction(repr(float(x))) == x else str(x)

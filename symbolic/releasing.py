@@ -1,0 +1,110 @@
+"""The density of the noisy values that a run returns as they are."""
+
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+from dpverify.core.algebra.value import UNITY, Value, constant, total
+from dpverify.core.errors import Undecided
+from dpverify.core.integrals.densities import Density, Factor, Free, Normal, Tied
+from dpverify.core.integrals.piecewise import NOTHING, Piecewise, scaled, shifted
+from dpverify.core.running.constraints import Constraints, Slot
+from dpverify.core.running.forests import Forest, Signed
+from dpverify.core.running.noise import Noisy, Rounded
+from dpverify.core.running.shapes import replaced
+from dpverify.symbolic.integrating import Exact, is_elementary
+
+
+class Release:
+    """`shape` is the output with its noisy values named; `factors` has the density of each.
+
+    `others` are the events of the run that do not involve those values.
+    """
+
+    def __init__(self, output: Any, known: Constraints, exact: Mapping[bool, Exact]) -> None:
+        self._known, self._exact = known, exact
+        self._free: list[Noisy | Rounded] = []
+        self._roots: list[Noisy] = []
+        self.shape = replaced(output, lambda x: self._named(x) if type(x) is Slot else x)
+        forest = Forest(known, self._roots)
+        self.others = forest.others
+        self.factors = tuple(map(self._factor, self._free, self._roots, forest.rooted))
+
+    def _named(self, slot: Slot) -> Free | Tied:
+        value, position = self._known.released[slot.position], len(self._free)
+        if type(value) is Rounded:
+            if self._known.is_discrete(value.inner):
+                raise self._refusal("a rounded multiple of geometric noise")
+            self._free.append(value)
+            self._roots.append(self._known.reduced(value.inner))
+            return Free(position, whole=True, is_int=not value.as_float)
+        for earlier, other in enumerate(self._free):
+            if type(other) is Noisy and (tied := self._tied(value, other, earlier)):
+                return tied
+        self._free.append(value)
+        if not self._known.is_discrete(value):
+            self._roots.append(value)
+            return Free(position)
+        step = abs(self._rational(next(iter(value.terms.values())).value))
+        shift = self._rational(value.offset.value) % step
+        self._roots.append((value - shift) / step)
+        return Free(position, True, step, shift, value.whole)
+
+    def _tied(self, value: Noisy, other: Noisy, position: int) -> Tied | None:
+        if value.terms.keys() != other.terms.keys():
+            return None
+        slope, *more = {c.value / other.terms[draw].value for draw, c in value.terms.items()}
+        if more:
+            return None
+        shift = value.offset.value - slope * other.offset.value
+        return Tied(position, self._rational(slope), self._rational(shift), value.whole)
+
+    def _factor(self, value: Noisy | Rounded, root: Noisy, event: Signed) -> Factor:
+        whole = self._known.is_discrete(root)
+        if all(is_elementary(tree) for _, tree in event):
+            exact, function = self._exact[whole], NOTHING
+            for sign, tree in event:
+                function = exact.calculus.plus(function, scaled(exact.joint(tree), constant(sign)))
+            if type(value) is Rounded:
+                return Factor(self._floored(function), True)
+            return Factor(function, whole)
+        tree = event[0][1]
+        plain = len(event) == 1 and tree[2:] == (None, None, (), ()) and type(value) is Noisy
+        if not plain or tree.kinds != {"normal"}:
+            raise self._refusal("Gumbel noise, or normal noise that is also compared or rounded")
+        return Factor(Normal(tree.offset, total(part.scale**2 for part in tree.parts)))
+
+    def _floored(self, density: Piecewise) -> Piecewise:
+        """At each integer n, the mass of [n, n + 1)."""
+        calculus = self._exact[False].calculus
+        below = calculus.tail(density, False)
+        cuts, pieces = calculus.plus(shifted(below, -UNITY), scaled(below, -UNITY))
+        ends = [math.ceil(self._rational(cut)) for cut in cuts]
+        kept = [i for i, end in enumerate(ends) if i == 0 or end != ends[i - 1]]
+        return Piecewise(
+            tuple(constant(ends[i]) for i in kept), (*(pieces[i] for i in kept), pieces[-1])
+        )
+
+    def _rational(self, value: Value) -> Fraction:
+        if value.rational is None:
+            raise self._refusal("discrete or shared noise, moved or scaled by a parameter")
+        return value.rational
+
+    def _refusal(self, what: str) -> Undecided:
+        return Undecided(f"{self._known.last_line}: the density is not known of {what}")
+
+
+def merged(a: Density, b: Density, exact: Mapping[bool, Exact], place: str) -> Density:
+    """The sum of two densities of one shape, which must be a product again."""
+    differing = [i for i, (x, y) in enumerate(zip(a.factors, b.factors, strict=True)) if x != y]
+    if not differing:
+        return Density(a.weight + b.weight, a.factors)
+    (f, whole), (g, _) = a.factors[i := differing[0]], b.factors[i]
+    if len(differing) > 1 or isinstance(f, Normal) or isinstance(g, Normal):
+        raise Undecided(
+            f"{place}: the output is a mixture of several noisy vectors or normal values, and "
+            "such densities cannot be compared"
+        )
+    both = exact[whole].calculus.plus(scaled(f, a.weight), scaled(g, b.weight))
+    return Density(UNITY, (*a.factors[:i], Factor(both, whole), *a.factors[i + 1 :]))
