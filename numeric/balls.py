@@ -106,9 +106,10 @@ def ball_masses(
     inputs: Sequence[Any],
     in_place: bool,
     observe: Observer | None = None,
+    kind: type[BallPath] = BallPath,
 ) -> list[dict[Any, Number]]:
     """For each input, an enclosure of each output's probability, at the current precision."""
     with guards.watching(lift if in_place else None):
-        path = BallPath(guards, {name: Ball(value) for name, value in values.items()})
+        path = kind(guards, {name: Ball(value) for name, value in values.items()})
         laws = (path.masses(data, observe) for data in inputs)
         return [{y: mass.number for y, mass in law.items()} for law in laws]

@@ -9,13 +9,20 @@ import numpy as np
 
 from dpverify.core.running.guards import Guards
 from dpverify.core.running.mechanism import Raised
+from dpverify.core.running.outputs import Outputs
+from dpverify.core.running.shapes import Observer
 
 #: A correct closed form fails one test with probability below 2*exp(-25), by Chernoff's bound.
 _SURPRISE = 25
 
 
 def sample(
-    guards: Guards, values: Mapping[str, float], data: Any, count: int, seed: int
+    guards: Guards,
+    values: Mapping[str, float],
+    data: Any,
+    count: int,
+    seed: int,
+    observe: Observer | None = None,
 ) -> Counter[Any]:
     call, rng = guards.mechanism.bound(values), np.random.default_rng(seed)
     with np.errstate(all="ignore"):
@@ -23,6 +30,8 @@ def sample(
             outputs = [call(rng, data) for _ in range(count)]
         except Exception as error:
             raise Raised(data, error) from error
+    if observe is not None:
+        return Counter(observe(Outputs(guards.mechanism.name).plain(y)) for y in outputs)
     return Counter(map(guards.outputs.plain, outputs))
 
 

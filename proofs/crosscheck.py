@@ -10,17 +10,20 @@ from flint import arb, ctx
 
 from dpverify.core.algebra.polynomial import Monomial, Poly
 from dpverify.core.algebra.value import ZERO, Value, of_term
-from dpverify.core.algebra.writing import written
-from dpverify.core.enclose import PRECISIONS, Number, Point, enclose, numbers_at
+from dpverify.core.enclose import PRECISIONS, Number, Point, numbers_at
 from dpverify.core.errors import InputError, Undecided
 from dpverify.core.neighbours import shown
 from dpverify.core.running.guards import FloatError
+from dpverify.core.running.interrupts import MachineFloat
 from dpverify.core.running.mechanism import Raised
-from dpverify.numeric.balls import ball_masses
+from dpverify.core.running.shapes import Observer
+from dpverify.numeric.balls import HeldPath, ball_masses
 from dpverify.numeric.floats import FloatPath
 from dpverify.numeric.sampling import is_implausible, sample
 from dpverify.numeric.search import generic_points
+from dpverify.proofs.evaluating import AtPoint
 from dpverify.proofs.setting import Setting
+from dpverify.proofs.sieve import Sieve
 from dpverify.proofs.verdict import point_text
 from dpverify.symbolic.tracer import Law
 
@@ -35,33 +38,42 @@ _RELATIVE, _ABSOLUTE = 1e-8, 1e-11
 
 def compare(setting: Setting, case: Case, inputs: Sequence[Any], report: Progress) -> str:
     """What was confirmed; nothing, if no point of the case is found. Raises on disagreement."""
-    points = _points(setting, case, POINTS)
+    points = _points(setting, case, 1 if case.integrals else POINTS)
     stride = 1 if len(inputs) * len(points) <= SPARE_RUNS else len(points)
     sound: list[tuple[_Reading, int]] = []
     for turn, point in enumerate(points):
-        reading, unsound = _Reading(point), []
+        reading, unsound, held = _Reading(point, case), [], []
         with setting.guards.watching():
             path = FloatPath(setting.guards, setting.arguments(reading.floats))
             for i in range(turn % stride, len(inputs), stride):
                 report("cross-checking", len(sound), len(inputs) * len(points) // stride)
+                law, observe = reading.testable(i)
                 try:
-                    masses = path.masses(inputs[i])
-                except (FloatError, Raised) as problem:
-                    if not isinstance(problem.__cause__, ArithmeticError | None):
+                    masses = path.masses(inputs[i], observe)
+                except (FloatError, MachineFloat, Raised) as problem:
+                    overflow = isinstance(problem.__cause__, ArithmeticError)
+                    if overflow or type(problem) is FloatError:
+                        unsound.append(i)
+                    elif case.in_place:
+                        held.append(i)
+                    else:
                         raise Undecided(f"at {point_text(point)}, on floats: {problem}") from None
-                    unsound.append(i)
                     continue
-                reading.check(case.laws[i], masses, inputs[i])
+                reading.check(law, masses, inputs[i])
                 sound.append((reading, i))
+        for i in held:
+            reading.check_held(setting, i, inputs[i])
+            sound.append((reading, i))
         for i in unsound:
-            if next(agreeing_balls(setting, case, inputs, [i], point), None) is None:
+            agreeing = () if case.laws[i].densities else agreeing_balls(setting, case, inputs, [i], point)
+            if next(iter(agreeing), None) is None:
                 raise Undecided(
                     f"at {point_text(point)} on data={shown(inputs[i])}, floats overflow or "
                     "underflow, and ball arithmetic does not confirm the closed forms"
                 )
     chosen = sound[:: math.ceil(len(sound) / SAMPLED_INPUTS) or 1]
     for seed, (reading, i) in enumerate(chosen):
-        reading.check_samples(setting, case.laws[i], inputs[i], SAMPLES // len(chosen), seed)
+        reading.check_samples(setting, i, inputs[i], SAMPLES // len(chosen), seed)
     if not points:
         return ""
     samples = f" and {SAMPLES // len(chosen) * len(chosen)} samples" if chosen else ""
@@ -75,20 +87,21 @@ def agreeing_balls(
 
     The precision stays in force while the caller looks at each.
     """
-    for bits in PRECISIONS[1:]:
+    for effort, bits in enumerate(PRECISIONS[1:]):
         with ctx.workprec(bits):
-            values = numbers_at(point)
+            values, at = numbers_at(point), AtPoint(point, case.integrals, effort)
             try:
                 found = ball_masses(
                     setting.guards,
                     setting.arguments(values),
                     [inputs[i] for i in which],
                     case.in_place,
+                    case.observe,
                 )
             except (Undecided, Raised):
                 continue
             differences = (
-                arb(masses.get(y, 0) - enclose(written(case.laws[i].masses.get(y, ZERO)), values))
+                arb(masses.get(y, 0) - at.ball(case.laws[i].masses.get(y, ZERO)))
                 for i, masses in zip(which, found, strict=True)
                 for y in {**masses, **case.laws[i].masses}
             )
@@ -99,12 +112,12 @@ def agreeing_balls(
 def blame(setting: Setting, case: Case, data: Any, raised: Raised) -> Exception:
     """Bad input if the mechanism fails on floats too; otherwise a limit of the symbols."""
     for point in _points(setting, case, 1):
-        values = setting.arguments(_Reading(point).floats)
+        values = setting.arguments(_Reading(point, case).floats)
         try:
             sample(setting.guards, values, data, SAMPLES, 0)
             if not isinstance(raised.__cause__, TypeError | AttributeError):
                 with setting.guards.watching():
-                    FloatPath(setting.guards, values).masses(data)
+                    FloatPath(setting.guards, values).masses(data, lambda _: None)
         except Raised as real:
             at = f" (at {point_text(point)})" * bool(point)
             fix = " If that range is not meant, exclude it with given." * bool(case.conditions)
@@ -120,11 +133,30 @@ def _points(setting: Setting, case: Case, count: int) -> list[Point]:
 class _Reading:
     """Closed forms as floats at one point."""
 
-    def __init__(self, point: Point) -> None:
-        self._point = point
-        self._numbers = numbers_at(point)
-        self.floats = {name: float(arb(value)) for name, value in self._numbers.items()}
+    def __init__(self, point: Point, case: Case) -> None:
+        self._point, self._case = point, case
+        self._at = AtPoint(point, case.integrals)
+        self.floats = {name: float(arb(value)) for name, value in self._at.numbers.items()}
         self._known: dict[Monomial | Poly, float] = {}
+
+    def testable(self, i: int) -> tuple[Law, Observer | None]:
+        """A law with finitely many outputs for input i, and what makes them from the real ones."""
+        law = self._case.laws[i]
+        if not law.densities:
+            return law, self._case.observe
+        sieve = Sieve(law, self._at)
+        return sieve.law(), sieve
+
+    def check_held(self, setting: Setting, i: int, data: Any) -> None:
+        """For a mechanism that puts noise into its float arrays, which floats cannot hold."""
+        law, observe = self.testable(i)
+        with ctx.workprec(PRECISIONS[1]):
+            values = setting.arguments(numbers_at(self._point))
+            try:
+                (masses,) = ball_masses(setting.guards, values, [data], True, observe, HeldPath)
+            except Raised as problem:
+                raise Undecided(f"at {point_text(self._point)}, on balls: {problem}") from None
+        self.check(law, {y: float(arb(mass)) for y, mass in masses.items()}, data)
 
     def check(self, law: Law, masses: dict[Any, float], data: Any) -> None:
         for output in {**law.masses, **masses}:
@@ -132,9 +164,10 @@ class _Reading:
             if not (_close(self.quick(exact), found) or _close(self.careful(exact), found)):
                 raise self._disagreement(exact, output, data, f"NumPy gives {found:.12g}")
 
-    def check_samples(self, setting: Setting, law: Law, data: Any, count: int, seed: int) -> None:
+    def check_samples(self, setting: Setting, i: int, data: Any, count: int, seed: int) -> None:
+        (law, observe), values = self.testable(i), setting.arguments(self.floats)
         try:
-            counts = sample(setting.guards, setting.arguments(self.floats), data, count, seed)
+            counts = sample(setting.guards, values, data, count, seed, observe)
         except Raised as problem:
             raise InputError(f"{problem}, with a real Generator.") from None
         for output in {**law.masses, **counts}:
@@ -154,7 +187,7 @@ class _Reading:
     def careful(self, value: Value) -> float:
         for bits in PRECISIONS[1:]:
             with ctx.workprec(bits):
-                ball = arb(enclose(written(value), numbers_at(self._point)))
+                ball = arb(AtPoint(self._point, self._case.integrals).ball(value))
             if ball.rad() < _ABSOLUTE / 10:
                 break
         return float(ball)
@@ -164,7 +197,7 @@ class _Reading:
         if p not in known:
             for m, _ in p:
                 if m not in known:
-                    known[m] = float(arb(enclose(written(of_term(m)), self._numbers)))
+                    known[m] = self._at.estimate(of_term(m))
             known[p] = sum([c * known[m] for m, c in p])
         return known[p]
 

@@ -10,6 +10,8 @@ from dpverify.core.deadline import within
 from dpverify.core.errors import InputError, NoClosedForm, Undecided
 from dpverify.core.formula import Formula
 from dpverify.core.neighbours import shown
+from dpverify.proofs.density_forms import density_form
+from dpverify.proofs.evaluating import closed_form, form_at
 from dpverify.proofs.setting import Setting
 from dpverify.proofs.survey import DEFAULT_TIMEOUT, in_order
 from dpverify.proofs.tracing import Case, require_complete, trace
@@ -26,7 +28,7 @@ class Distribution(Mapping[Any, Any]):
     def __getitem__(self, output: Any) -> Any:
         if output not in self._outputs:
             raise KeyError(output)
-        return self._form(lambda case: tidy(case.laws[0].masses.get(output, ZERO)))
+        return self._form(lambda case: self._written(case, case.laws[0].masses.get(output, ZERO)))
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._outputs)
@@ -35,7 +37,19 @@ class Distribution(Mapping[Any, Any]):
         return len(self._outputs)
 
     def __repr__(self) -> str:
-        return "{" + ",\n ".join(f"{output!r}: {mass}" for output, mass in self.items()) + "}"
+        lines = [f"{output!r}: {mass}" for output, mass in self.items()]
+        lines += [f"{shape!r}: density {form}" for shape, form in self.densities.items()]
+        return "{" + ",\n ".join(lines) + "}"
+
+    @property
+    def densities(self) -> dict[Any, Any]:
+        """For outputs that hold noisy values: each shape, and its density in y1, y2 and so on."""
+        shapes = dict.fromkeys(y for case in self.cases for y in case.laws[0].densities)
+        free = self.setting.free
+        return {
+            y: _joined(self.setting, self.cases, [density_form(y, x.laws[0], free) for x in self.cases])
+            for y in shapes
+        }
 
     @property
     def cross_check(self) -> str:
@@ -51,11 +65,15 @@ class Distribution(Mapping[Any, Any]):
 
     def expectation(self, function: Callable[[Any], Any] = lambda output: output) -> Any:
         """The mean of `function(output)`, which is a number or a formula in the parameters."""
+        if any(case.has_densities for case in self.cases):
+            name = self.setting.mechanism.name
+            raise NoClosedForm(f"{name} returns a noisy value; integrate its .densities instead.")
         scores = {output: self._score(function(output)) for output in self}
 
         def mean(case: Case) -> Formula:
             value = Normaliser(case.region.scope).value
-            return tidy(total(value(scores[y]) * mass for y, mass in case.laws[0].masses.items()))
+            masses = case.laws[0].masses.items()
+            return self._written(case, total(value(scores[y]) * mass for y, mass in masses))
 
         return self._form(mean)
 
@@ -72,6 +90,9 @@ class Distribution(Mapping[Any, Any]):
     def normalizer(self) -> Any:
         """What the code divided the weights by."""
         return self._form(lambda case: written(self._draw(case).normalizer))
+
+    def _written(self, case: Case, value: Value) -> Formula:
+        return _written(self.setting, case, value)
 
     def _draw(self, case: Case) -> WeightedDraw:
         draws = case.laws[0].draws
@@ -101,7 +122,11 @@ def distribution(
 ) -> Distribution:
     """The exact output distribution on `data`. Each parameter is a positive SymPy symbol."""
     setting = Setting(mechanism, given, at)
-    return Distribution(setting, data, _cases(setting, [data], timeout))
+    cases = _cases(setting, [data], timeout)
+    for case in cases:
+        for mass in case.laws[0].masses.values() if case.integrals else ():
+            _written(setting, case, mass)
+    return Distribution(setting, data, cases)
 
 
 def ratio(
@@ -121,25 +146,38 @@ def ratio(
 
     def of_case(case: Case) -> Formula:
         p, q = (law.masses.get(output, ZERO) for law in case.laws)
+        if case.has_densities and not (p and q):
+            raise NoClosedForm(
+                f"{setting.mechanism.name} returns a noisy value; divide the .densities of its "
+                "distributions, or ask for worst_case."
+            )
         if not (p or q):
             raise InputError(
                 f"The output {output!r} is impossible on both {shown(a)} and {shown(b)}"
                 + "".join(f", where {condition}" for condition in case.conditions)
                 + ", so it has no ratio."
             )
-        return ratio_form(p, q)
+        return _written(setting, case, p / q) if q else ratio_form(p, q)
 
     return by_cases(setting, cases, [of_case(case) for case in cases])
 
 
 def by_cases(setting: Setting, cases: Sequence[Case], forms: Sequence[Formula]) -> Any:
     """One SymPy expression that is each form on its case: a `Piecewise` if they differ."""
+    from dpverify.core.sympy_bridge import to_sympy
+
+    inexact = any(case.integrals for case in cases)
+    pieces = [to_sympy(form, setting.free) for form in forms]
+    pieces = [x.n(13) if inexact and x.is_Rational and x.q > 10**6 else x for x in pieces]
+    return _joined(setting, cases, pieces)
+
+
+def _joined(setting: Setting, cases: Sequence[Case], pieces: Sequence[Any]) -> Any:
     import sympy
 
     from dpverify.core.sympy_bridge import to_sympy
 
-    pieces = [to_sympy(form, setting.free) for form in forms]
-    if len(set(forms)) == 1:
+    if len(set(pieces)) == 1:
         return pieces[0]
     where = [sympy.And(*(to_sympy(x, setting.free) for x in case.conditions)) for case in cases]
     return sympy.Piecewise(*zip(pieces, [*where[:-1], True], strict=True))
@@ -147,6 +185,16 @@ def by_cases(setting: Setting, cases: Sequence[Case], forms: Sequence[Formula]) 
 
 def ratio_form(p: Value, q: Value) -> Formula:
     return tidy(p / q) if q else Formula("constant", text="oo")
+
+
+def _written(setting: Setting, case: Case, value: Value) -> Formula:
+    """The closed form, or with fixed parameters, a decimal where there is none."""
+    if setting.free and closed_form(value, case.integrals) is None:
+        raise NoClosedForm(
+            f"The noise in {setting.mechanism.name} gives no closed form. Fix its parameters with "
+            "at= to get numbers."
+        )
+    return form_at(value, case.integrals, setting.at)
 
 
 def _cases(setting: Setting, inputs: list[Any], timeout: float | None) -> list[Case]:

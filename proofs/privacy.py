@@ -1,23 +1,31 @@
 """Judges a bound on every adjacent pair, for every value of the parameters."""
 
+import itertools
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
 from dpverify.core import formula as f
-from dpverify.core.algebra.scope import Goal
-from dpverify.core.algebra.writing import tidy
-from dpverify.core.enclose import Point, enclose, numbers_at
-from dpverify.core.errors import Undecided
+from dpverify.core.algebra.scope import Goal, Sign
+from dpverify.core.enclose import Point, holds
+from dpverify.core.errors import InputError, Undecided
 from dpverify.core.formula import Formula
-from dpverify.core.neighbours import shown
+from dpverify.numeric.search import generic_points
+from dpverify.proofs.checker.enclosures import Exceeds
+from dpverify.proofs.checker.forms import Origin
 from dpverify.proofs.checker.ledger import Proof
-from dpverify.proofs.checker.mechanisms import Origin
-from dpverify.proofs.crosscheck import agreeing_balls
+from dpverify.proofs.confirming import Claim, confirmed, explained
+from dpverify.proofs.evaluating import form_at
 from dpverify.proofs.setting import Setting
 from dpverify.proofs.settling import settle
 from dpverify.proofs.survey import Survey
-from dpverify.proofs.tracing import require_complete
-from dpverify.proofs.verdict import Counterexample, Verdict, distinct_digits, point_text
+from dpverify.proofs.tracing import Case, require_complete
+from dpverify.proofs.verdict import Counterexample, Verdict, point_text
 from dpverify.proofs.worst import largest_ratio
+
+#: Where masses without a closed form are tried, for want of a proof on a whole range.
+_LADDER = ("1", "1/2", "2", "4", "1/4", "3", "8", "1/10", "16", "1/100")
 
 
 class _Refuted(Exception):
@@ -26,25 +34,26 @@ class _Refuted(Exception):
 
 
 def privacy_of(survey: Survey, epsilon: Any, delta: Any, timeout: float | None) -> Verdict:
-    bound = survey.setting.expression(epsilon, "epsilon")
-    slack = survey.setting.expression(delta, "delta")
-    header = survey.header("privacy", epsilon=str(bound))
-
-    def prover(goal: Goal, origin: Origin | None) -> Proof | None:
-        proof, point = settle(goal, survey.setting.free)
-        if point is not None and origin is not None:
-            raise _Refuted(origin, survey.setting.completed(point))
-        return proof
+    setting = survey.setting
+    claim = Claim(setting.expression(epsilon, "epsilon"), setting.expression(delta, "delta"))
+    room = claim.delta.substitute(setting.at)
+    if not room.names and holds(f.relate(room, "<", f.number(0)), {}):
+        raise InputError(f"delta={claim.delta} must not be negative.")
+    if not room.names and holds(f.relate(room, "==", f.number(0)), {}):
+        claim = claim._replace(delta=f.number(0))
+    header = survey.header("privacy", epsilon=str(claim.epsilon), delta=str(claim.delta))
 
     def work() -> Verdict:
-        if slack != f.number(0):
-            raise Undecided("only delta = 0 is supported")
-        try:
-            return survey.certify(header, prover)
-        except _Refuted as found:
-            counterexample = _confirmed(survey, found.origin, found.point, bound)
-            reason = _explained(counterexample, bound)
-            return survey.verdict("refuted", header, reason, counterexample)
+        if setting.free and survey.has_integrals:
+            found = _search(survey, claim)
+        else:
+            try:
+                return _certified(survey, header, claim)
+            except Exceeds as fails:
+                found = confirmed(survey, fails.origin, setting.completed({}), claim)
+            except _Refuted as fails:
+                found = confirmed(survey, fails.origin, fails.point, claim)
+        return survey.verdict("refuted", header, explained(found, claim), found)
 
     return survey.judge(header, timeout, work)
 
@@ -63,44 +72,72 @@ def violation_of(survey: Survey, epsilon: Any, timeout: float | None) -> Verdict
         except Undecided:
             setting = survey.setting
             point = setting.completed(setting.witness)
-            there = Survey(Setting(setting.mechanism.function, (), point), survey.space)
+            there = survey.at(point)
             if not privacy_of(there, epsilon, 0, None):
                 raise
-            bound = f.call("exp", setting.expression(epsilon, "epsilon"))
-            p, q = there.masses(there.cases[0], largest_ratio(there, there.cases[0]))
-            found = Counterexample(point, (tidy(p / q), bound))
+            bound, case = f.call("exp", setting.expression(epsilon, "epsilon")), there.cases[0]
+            p, q = there.masses(case, largest_ratio(there, case))
+            found = Counterexample(point, (form_at(p / q, case.integrals, point), bound))
             at = f" at {point_text(point)}" * bool(point)
             return survey.verdict("refuted", header, f"the bound holds{at}", found)
 
     return survey.judge(header, timeout, work)
 
 
-def _confirmed(survey: Survey, origin: Origin, point: Point, epsilon: Formula) -> Counterexample:
-    """The counterexample, once the mechanism has been run on balls and shown it too."""
-    case, (a, b, position) = survey.cases[origin.case], origin.comparison
-    output = survey.outputs[position]
-    p, q = survey.masses(case, origin.comparison)
-    pair = survey.inputs[a], survey.inputs[b]
-    found = Counterexample(point, (tidy(p), tidy(q)), pair, (output,))
-    for first, second in agreeing_balls(survey.setting, case, survey.inputs, (a, b), point):
-        bound = enclose(f.call("exp", epsilon), numbers_at(point))
-        if first.get(output, 0) > bound * second.get(output, 0):
-            return found
+def _certified(survey: Survey, header: dict[str, Any], claim: Claim) -> Verdict:
+    setting = survey.setting
+    known: dict[tuple[tuple[Sign, ...], Sign], Proof | None] = {}
+
+    def prover(goal: Goal, origin: Origin | None) -> Proof | None:
+        if (key := (goal.scope.facts, goal.sign)) in known:
+            return known[key]
+        proof, point = settle(goal, setting.free)
+        if point is not None and origin is not None:
+            raise _Refuted(origin, setting.completed(point))
+        return proof
+
+    def exceeding(case: Case) -> dict[str, Any]:
+        """The comparisons that are not shown to be within the bound without delta."""
+        forms, listed = survey.forms(case), []
+        bound = forms.value(str(f.call("exp", claim.epsilon.substitute(setting.at))))
+        for comparison in forms.comparisons(survey.space, [bound]):
+            scope = forms.scope.assuming(*facts) if (facts := forms.where(comparison)) else forms.scope
+            sign = Sign(forms.slack(comparison, bound), ">=")
+            if proof := settle(Goal(scope, sign)).proof:
+                known[scope.facts, sign] = proof
+            else:
+                listed.append(list(comparison))
+        return {"exceeding": listed}
+
+    if claim.is_pure or survey.has_integrals:
+        return survey.certify(header, prover)
+    lists = {id(case): exceeding(case) for case in survey.cases if not case.failure}
+    if setting.free and survey.shapes:
+        with suppress(Undecided):  # For normal noise, a tail bound is far easier to prove.
+            extra = lambda case: {**lists[id(case)], "by_tail": True}  # noqa: E731
+            return survey.certify(header, prover, extra)
+    return survey.certify(header, prover, lambda case: lists[id(case)])
+
+
+def _search(survey: Survey, claim: Claim) -> Counterexample:
+    """Enclosures exist only at fixed values, so they can refute a range but not prove it."""
+    passed = []
+    for point in _ladder(survey.setting):
+        verdict = privacy_of(survey.at(point), claim.epsilon, claim.delta, None)
+        if verdict.counterexample is not None:
+            return verdict.counterexample
+        passed += [point_text({x: point[x] for x in survey.setting.free})] * bool(verdict)
     raise Undecided(
-        "running the mechanism on balls does not confirm what its closed forms say, which is: "
-        + _explained(found, epsilon)
+        "this noise has no closed form, so a bound can be proved only at fixed values: pass at=. "
+        f"No counterexample was found{', and it holds at ' * bool(passed)}{'; '.join(passed)}"
     )
 
 
-def _explained(found: Counterexample, epsilon: Formula) -> str:
-    (a, b), (p, q) = found.pair or ((), ()), found.sides
-    lines = [
-        f"{f'at {point_text(found.point)}, ' * bool(found.point)}output {found.outputs[0]!r} has"
-    ]  # type: ignore[index]
-    for data, side, value in zip((a, b), found.sides, found.values, strict=True):
-        form = f"{side} = " if str(side) != value and len(str(side)) < 100 else ""
-        lines.append(f"  probability {form}{value} on {shown(data)}")
-    if q == f.number(0):
-        return "\n".join([*lines, "so no finite bound holds"])
-    loss, bound = distinct_digits(f.call("log", f.div(p, q)), epsilon, found.point)
-    return "\n".join([*lines, f"so the privacy loss is {loss}, above the bound of {bound}"])
+def _ladder(setting: Setting) -> Iterator[dict[str, Formula]]:
+    """Simple points of the range, one parameter changing at a time, then any others."""
+    values = (f.number(Fraction(text)) for text in _LADDER)
+    simple = [{**setting.witness, x: v} for v, x in itertools.product(values, setting.free)]
+    inside = [point for point in simple if all(holds(x, point) for x in setting.conditions)]
+    others = generic_points(setting.conditions, setting.free, max(0, len(_LADDER) - len(inside)))
+    points = [setting.completed(point) for point in (*inside, setting.witness, *others)]
+    return (point for i, point in enumerate(points) if point not in points[:i])

@@ -1,20 +1,26 @@
 """A mechanism traced over a whole neighbour space, and the certificates that come of it."""
 
+from __future__ import annotations
+
+import itertools
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from dpverify.core.algebra import polynomial as poly
-from dpverify.core.algebra.polynomial import ONE, Monomial, Poly
-from dpverify.core.algebra.value import ZERO, Value, of_term
-from dpverify.core.algebra.writing import written
+from dpverify.core.algebra.value import ZERO, Value
 from dpverify.core.deadline import within
+from dpverify.core.enclose import Point
 from dpverify.core.errors import InputError, Undecided
+from dpverify.core.integrals.densities import may_overlap
+from dpverify.core.integrals.taylor import EFFORTS
 from dpverify.core.neighbours import Neighbours
 from dpverify.proofs.checker import FORMAT, check
-from dpverify.proofs.checker.ledger import Prover, Rejected
-from dpverify.proofs.checker.mechanisms import claim_text, scope_text
-from dpverify.proofs.checker.sweep import Comparison
+from dpverify.proofs.checker.densities import Densities
+from dpverify.proofs.checker.enclosures import Exceeds
+from dpverify.proofs.checker.forms import Comparison, Forms
+from dpverify.proofs.checker.ledger import Ledger, Prover, Rejected
+from dpverify.proofs.checker.mechanisms import EXACT_FORMS, claim_text, scope_text
+from dpverify.proofs.encoding import encoded
 from dpverify.proofs.setting import Setting
 from dpverify.proofs.tracing import Case, Fork, Progress, leaves, require_complete, trace
 from dpverify.proofs.verdict import Counterexample, Status, Verdict
@@ -39,6 +45,7 @@ class Survey:
             )
         self.setting, self.space, self.inputs = setting, neighbours, neighbours.inputs
         self._progress = progress
+        self._forms: dict[int, Forms] = {}
 
     @cached_property
     def tree(self) -> Fork | Case:
@@ -51,13 +58,58 @@ class Survey:
     @cached_property
     def outputs(self) -> list[Any]:
         found = (y for case in self.cases for law in case.laws for y in law.masses)
-        return in_order(dict.fromkeys(found))
+        return [*in_order(dict.fromkeys(found)), *self.shapes]
+
+    @cached_property
+    def shapes(self) -> list[Any]:
+        """The outputs that hold noisy values, each with names in place of those."""
+        return list({y: 0 for case in self.cases for law in case.laws for y in law.densities})
+
+    @cached_property
+    def positions(self) -> dict[Any, int]:
+        return {output: i for i, output in enumerate(self.outputs)}
+
+    @property
+    def has_integrals(self) -> bool:
+        return any(case.integrals for case in self.cases)
+
+    @property
+    def is_finite(self) -> bool:
+        """Whether each law is no more than a closed form for each of finitely many outputs."""
+        return not (self.shapes or self.has_integrals)
 
     @property
     def cross_check(self) -> str:
         return next(case.cross_check for case in self.cases if case.cross_check)
 
+    def at(self, point: Point) -> Survey:
+        """The same mechanism and space, with every parameter fixed."""
+        return Survey(Setting(self.setting.mechanism.function, (), point), self.space)
+
+    def forms(self, case: Case) -> Forms:
+        """The case as the checker will read it, but with no proof asked for."""
+        if id(case) not in self._forms:
+            stated, scope = encoded(case, self.positions), case.region.scope
+            read = EXACT_FORMS[stated["form"]]
+            self._forms[id(case)] = read(stated, scope, len(self.inputs), Ledger())
+        return self._forms[id(case)]
+
+    def require_disjoint(self) -> None:
+        """Checking overlapping shapes apart bounds a ratio or a delta, but does not give it."""
+        for shape, other in itertools.product(self.shapes, self.outputs):
+            if shape != other and may_overlap(shape, other):
+                raise Undecided(f"it returns both {shape!r} and {other!r}, which can be equal")
+
+    def output(self, case: Case, comparison: Comparison) -> Any:
+        a, b, position = comparison
+        if case.has_densities and isinstance(forms := self.forms(case), Densities):
+            position = forms.corners(a, b)[position][0]
+        return self.outputs[position]
+
     def masses(self, case: Case, comparison: Comparison) -> tuple[Value, Value]:
+        """The two probabilities; for densities, two values in the same ratio."""
+        if case.has_densities:
+            return self.forms(case).sides(comparison)
         a, b, output = comparison
         p, q = (case.laws[i].masses.get(self.outputs[output], ZERO) for i in (a, b))
         return p, q
@@ -105,52 +157,30 @@ class Survey:
     ) -> Verdict:
         """Have the checker replay the closed forms, with what `extra` adds to each case."""
 
-        def encode(node: Fork | Case) -> dict[str, Any] | None:
+        def encode(node: Fork | Case, effort: int) -> dict[str, Any] | None:
             if isinstance(node, Case):
-                return None if node.failure else {**self._table(node), **extra(node)}
-            branches = {"then": encode(node.then), "else": encode(node.otherwise)}
+                if node.failure:
+                    return None
+                more = {"effort": effort} if node.integrals else {}
+                return {**encoded(node, self.positions), **more, **extra(node)}
+            branches = {"then": encode(node.then, effort), "else": encode(node.otherwise, effort)}
             return {"split": str(node.condition), "proofs": {}, **branches}
 
-        certificate = {
-            **header,
-            "witness": {name: str(value) for name, value in self.setting.witness.items()},
-            "outputs": [repr(output) for output in self.outputs],
-            "cases": encode(self.tree),
-        }
-        try:
-            return Verdict.proved(check(certificate, prover), certificate)
-        except Rejected as problem:
-            require_complete(self.tree)
-            raise Undecided(
-                f"no counterexample was found, and the proof is not complete: {problem}"
-            ) from None
-
-    def _table(self, case: Case) -> dict[str, Any]:
-        """The closed forms, with each distinct monomial, sum, mass and law written once."""
-        position = {output: i for i, output in enumerate(self.outputs)}
-        monomials: dict[Monomial, int] = {}
-        sums: dict[Poly, int] = {}
-        masses: dict[Value, int] = {}
-        laws: dict[tuple[tuple[int, int], ...], int] = {}
-        inputs = []
-        for law in case.laws:
-            row = ((position[y], masses.setdefault(p, len(masses))) for y, p in law.masses.items())
-            inputs.append(laws.setdefault(tuple(sorted(row)), len(laws)))
-        quotients = []
-        for top, bottom in masses:
-            if any(c < 0 for _, c in bottom) and case.region.truth(Value(bottom, ONE), "<"):
-                top, bottom = poly.scaled(top, -1), poly.scaled(bottom, -1)
-            quotients.append([sums.setdefault(p, len(sums)) for p in (top, bottom)])
-        for m in sorted({m for p in sums for m, _ in p}, key=lambda m: m.key):
-            monomials[m] = len(monomials)
-        return {
-            "monomials": [str(written(of_term(m))) for m in monomials],
-            "sums": [[[c, m] for m, c in sorted((monomials[m], c) for m, c in p)] for p in sums],
-            "masses": quotients,
-            "laws": [[list(entry) for entry in row] for row in laws],
-            "inputs": inputs,
-            "proofs": {},
-        }
+        for effort in range(len(EFFORTS) if self.has_integrals and not self.setting.free else 1):
+            certificate = {
+                **header,
+                "witness": {name: str(value) for name, value in self.setting.witness.items()},
+                "outputs": [repr(output) for output in self.outputs],
+                "cases": encode(self.tree, effort),
+            }
+            try:
+                return Verdict.proved(check(certificate, prover), certificate)
+            except Exceeds:
+                raise
+            except Rejected as rejected:
+                problem = str(rejected)
+        require_complete(self.tree)
+        raise Undecided(f"no counterexample was found, and the proof is not complete: {problem}")
 
 
 def in_order(outputs: Any) -> list[Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,8 +10,10 @@ from dpverify.core import formula as f
 from dpverify.core.algebra.normal import Normaliser, scope_of
 from dpverify.core.errors import Undecided
 from dpverify.core.formula import Formula
+from dpverify.core.integrals.trees import Tree
 from dpverify.core.running.interrupts import MachineFloat
 from dpverify.core.running.mechanism import Raised
+from dpverify.core.running.shapes import Observer
 from dpverify.proofs import crosscheck
 from dpverify.proofs.setting import Setting
 from dpverify.proofs.settling import is_proved
@@ -38,6 +40,18 @@ class Case:
     cross_check: str = ""
     #: Why there are no closed forms, if there are none.
     failure: Undecided | None = None
+    #: What was applied to each output, if the laws are not of the outputs themselves.
+    observe: Observer | None = None
+
+    @property
+    def has_densities(self) -> bool:
+        """Whether some output holds a noisy value."""
+        return any(law.densities for law in self.laws)
+
+    @property
+    def integrals(self) -> Mapping[str, Tree]:
+        """The probabilities that have no closed form, which all the laws share."""
+        return self.laws[0].integrals if self.laws else {}
 
 
 @dataclass
@@ -55,7 +69,12 @@ def leaves(tree: Fork | Case) -> Iterator[Case]:
         yield from leaves(tree.otherwise)
 
 
-def trace(setting: Setting, inputs: Sequence[Any], progress: Progress | None = None) -> Fork | Case:
+def trace(
+    setting: Setting,
+    inputs: Sequence[Any],
+    progress: Progress | None = None,
+    observe: Observer | None = None,
+) -> Fork | Case:
     """The cross-checked closed forms. Raises `Undecided` if the two engines disagree."""
     setting.witness  # noqa: B018  An empty range has no closed forms.
     report = progress or (lambda stage, done, count: None)
@@ -63,7 +82,8 @@ def trace(setting: Setting, inputs: Sequence[Any], progress: Progress | None = N
 
     def grow(conditions: list[Formula]) -> Fork | Case:
         nonlocal splits
-        case = Case(conditions, Region(scope_of([*setting.conditions, *conditions]), is_proved))
+        region = Region(scope_of([*setting.conditions, *conditions]), is_proved)
+        case = Case(conditions, region, observe=observe)
         try:
             _fill(case, setting, inputs, report)
         except Split as split:
@@ -107,7 +127,8 @@ def _fill(case: Case, setting: Setting, inputs: Sequence[Any], report: Progress)
         with tracing(setting.guards, case.region, setting.arguments(values), case.in_place) as run:
             for done, data in enumerate(inputs):
                 report("tracing", done, len(inputs))
-                case.laws.append(run.law(data))
+                case.laws.append(run.law(data, case.observe))
+            case.laws = run.aligned(case.laws)
     except (MachineFloat, Raised) as problem:
         if case.in_place:
             raise

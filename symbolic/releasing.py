@@ -8,11 +8,11 @@ from typing import Any
 from dpverify.core.algebra.value import UNITY, Value, constant, total
 from dpverify.core.errors import Undecided
 from dpverify.core.integrals.densities import Density, Factor, Free, Normal, Tied
-from dpverify.core.integrals.piecewise import NOTHING, Piecewise, scaled, shifted
+from dpverify.core.integrals.piecewise import NOTHING, Piecewise, on_interval, scaled, shifted
 from dpverify.core.running.constraints import Constraints, Slot
 from dpverify.core.running.forests import Forest, Signed
 from dpverify.core.running.noise import Noisy, Rounded
-from dpverify.core.running.shapes import replaced
+from dpverify.core.running.shapes import items, replaced
 from dpverify.symbolic.integrating import Exact, is_elementary
 
 
@@ -93,6 +93,17 @@ class Release:
 
     def _refusal(self, what: str) -> Undecided:
         return Undecided(f"{self._known.last_line}: the density is not known of {what}")
+
+
+def as_density(output: Any, mass: Value, shape: Any) -> Density | None:
+    """A single output as a density of `shape`, if that has one discrete value and covers it."""
+    if replaced(output, lambda _: None) != replaced(shape, lambda _: None):
+        return None
+    (free, x), *more = ((a, b) for a, b in zip(items(shape), items(output), strict=True) if a != b)
+    if more or type(free) is not Free or not free.covers(x) or free.is_int != (type(x) is int):
+        return None
+    point = (Fraction(str(x)) - free.shift) / free.step
+    return Density(mass, (Factor(on_interval(constant(point), constant(point + 1)), True),))
 
 
 def merged(a: Density, b: Density, exact: Mapping[bool, Exact], place: str) -> Density:

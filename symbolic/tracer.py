@@ -13,7 +13,7 @@ from dpverify.core.running.guards import Guards
 from dpverify.core.running.paths import Path
 from dpverify.core.running.shapes import Observer
 from dpverify.symbolic.integrating import Exact
-from dpverify.symbolic.releasing import Release, merged
+from dpverify.symbolic.releasing import Release, as_density, merged
 from dpverify.symbolic.symbols import REGION, Region, Symbol, value_of
 
 
@@ -57,6 +57,18 @@ class Tracer(Path):
         if self._integrals and self._cuts:
             raise Undecided(f"{self.home}: it returns a noisy value and compares normal noise")
         return Law(masses, tuple(self._draws), self._densities, self._integrals)
+
+    def aligned(self, laws: list[Law]) -> list[Law]:
+        """The laws, with each single output that a discrete density also covers moved into it."""
+        for shape in dict.fromkeys(shape for law in laws for shape in law.densities):
+            for i, law in enumerate(laws):
+                for output, mass in law.masses.items():
+                    if (point := as_density(output, mass, shape)) is not None:
+                        if shape in (densities := dict(laws[i].densities)):
+                            point = merged(densities[shape], point, self._exact, self.home)
+                        masses = {y: p for y, p in laws[i].masses.items() if y != output}
+                        laws[i] = law._replace(masses=masses, densities={**densities, shape: point})
+        return laws
 
     def integrate(self, tree: Tree) -> Symbol:
         exact = self._exact[tree.is_whole]

@@ -115,7 +115,7 @@ class Densities(Forms):
         (f, whole), (g, _) = self.factors[i], self.factors[j]
         if isinstance(f, Normal) and isinstance(g, Normal):
             # Unless they are equal, their ratio is unbounded one way round or the other.
-            return [Corner((f.mean - g.mean) ** 2 + (f.variance - g.variance) ** 2, ZERO)]
+            return [Corner((f.mean - g.mean) ** 2 + (f.variance - g.variance) ** 2, ZERO), Corner(UNITY, UNITY)]
         if isinstance(f, Normal) or isinstance(g, Normal):
             return [Corner(UNITY, ZERO)]  # Normal tails are lighter than any of the others.
         spans = Calculus(self.holds, whole).common(f, g)

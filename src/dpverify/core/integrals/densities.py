@@ -4,15 +4,17 @@ Outputs have the same shape if they differ only in those values. A shape is the 
 `Free` or a `Tied` in place of each.
 """
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dpverify.core import formula as f
 from dpverify.core.algebra.value import Value
 from dpverify.core.algebra.writing import written
 from dpverify.core.formula import Formula
 from dpverify.core.integrals.piecewise import Calculus, End, Oracle, Piecewise, on_interval
+from dpverify.core.running.shapes import items, replaced
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,12 @@ class Free:
     step: Fraction = Fraction(1)
     shift: Fraction = Fraction(0)
     is_int: bool = False
+
+    def covers(self, item: object) -> bool:
+        """Whether a plain item is one of the values that this can have with positive chance."""
+        if not self.whole or type(item) not in (int, float) or abs(item) == math.inf:  # type: ignore[arg-type]
+            return False
+        return not (Fraction(str(item)) - self.shift) % self.step
 
     def __repr__(self) -> str:
         return f"y{self.position + 1}"
@@ -71,6 +79,25 @@ class Density(NamedTuple):
 
     weight: Value
     factors: tuple[Factor, ...] = ()
+
+
+def may_overlap(a: Any, b: Any) -> bool:
+    """Whether two different shapes can both give one output a positive chance."""
+    if replaced(a, lambda _: None) != replaced(b, lambda _: None):
+        return False
+    pairs = list(zip(items(a), items(b), strict=True))
+    discrete = any(type(x) is Free and x.whole for pair in pairs for x in pair)
+
+    def meet(x: Any, y: Any) -> bool:
+        if type(x) is type(y) is Tied and (x.position, x.slope) == (y.position, y.slope):
+            return bool(x.shift == y.shift)
+        if Tied in (type(x), type(y)):
+            return discrete
+        if type(x) is type(y) is Free:
+            return bool(x.whole == y.whole and (x.step != y.step or x.shift == y.shift))
+        return bool(x.covers(y) if type(x) is Free else y.covers(x) if type(y) is Free else x == y)
+
+    return all(meet(x, y) for x, y in pairs)
 
 
 def normal_mass(variance: Value, low: End, high: End, holds: Oracle) -> Formula:

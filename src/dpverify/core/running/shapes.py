@@ -4,7 +4,8 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from dpverify.core.running.constraints import Slot
+import numpy as np
+
 from dpverify.core.running.real import is_real
 
 #: Post-processes an output, noisy values and all, into one of finitely many results.
@@ -14,9 +15,9 @@ Observer: TypeAlias = Callable[[Any], Any]
 def replaced(output: Any, change: Callable[[Any], Any]) -> Any:
     """`output` as nested tuples, with `change(item)` for each item, taken in reading order."""
     kind = type(output)
-    if issubclass(kind, tuple):
+    if issubclass(kind, tuple | list):
         return tuple([replaced(item, change) for item in output])
-    if dataclasses.is_dataclass(kind) and not kind.__module__.startswith("dpverify."):
+    if dataclasses.is_dataclass(kind) and not kind.__module__.startswith("dpverify.core."):
         fields = (getattr(output, field.name) for field in dataclasses.fields(kind))
         return (kind.__name__, *(replaced(item, change) for item in fields))
     return change(output)
@@ -29,4 +30,4 @@ def items(output: Any) -> list[Any]:
 
 
 def is_number(item: Any) -> bool:
-    return type(item) in (int, float, Slot) or is_real(item)
+    return type(item) in (int, float, np.int64, np.float64) or is_real(item)
