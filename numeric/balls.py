@@ -75,7 +75,7 @@ class BallPath(Path):
 
     def frozen(self, number: Ball) -> Hashable:
         x = number.number
-        return x if isinstance(x, fmpq) else (x.mid().fmpq(), x.rad().fmpq())  # type: ignore[no-any-return]
+        return x if isinstance(x, fmpq) else (x.mid().fmpq(), x.rad().fmpq())
 
     def integrate(self, tree: Tree) -> Ball:
         effort = EFFORTS[sum(ctx.prec > bits for bits in enclose.PRECISIONS[1:3])]

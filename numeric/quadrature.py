@@ -54,7 +54,9 @@ class _Grid(Integrator[Any]):
             scales = {abs(part.scale) for part in parts}
             scales.add(sum(abs(part.scale) for part in parts))
             ends = [offset + part.scale for part in parts if part.kind == "uniform"]
-            marks += [x + s * way * _STEPS for x in (offset, *ends) for s in scales for way in (1, -1)]
+            marks += [
+                x + s * way * _STEPS for x in (offset, *ends) for s in scales for way in (1, -1)
+            ]
         cuts = np.unique(np.concatenate(marks))
         nodes, self._weights, self._partial = _rule()
         self._half = np.diff(cuts)[:, None] / 2

@@ -1,6 +1,7 @@
 """Turns a bound that fails on the closed forms into a counterexample that balls confirm."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from dpverify.core import formula as f
@@ -19,7 +20,7 @@ from dpverify.proofs.tracing import Case, require_complete, trace
 from dpverify.proofs.verdict import Counterexample, distinct_digits, point_text
 from dpverify.proofs.witnessing import Witnesses
 
-_MAX_SHOWN = 8
+_MAX_SHOWN, _MAX_WIDTH = 8, 70
 
 
 class Claim(NamedTuple):
@@ -34,7 +35,9 @@ class Claim(NamedTuple):
 def confirmed(survey: Survey, origin: Origin, point: Point, claim: Claim) -> Counterexample:
     """The counterexample, once the mechanism has been run on balls and shown it too."""
     case, (a, b, _) = survey.cases[origin.case], origin.comparison
-    outputs = [survey.outputs[y] for y in origin.outputs] or [survey.output(case, origin.comparison)]
+    outputs = [survey.outputs[y] for y in origin.outputs] or [
+        survey.output(case, origin.comparison)
+    ]
     if not case.has_densities:
         return _checked(survey.setting, case, survey.inputs, (a, b), outputs, outputs, point, claim)
     at, problem = AtPoint(point), Undecided("no set of outputs that shows it was found")
@@ -42,7 +45,9 @@ def confirmed(survey: Survey, origin: Origin, point: Point, claim: Claim) -> Cou
         p, q = case.laws[i], case.laws[j]
         shapes = (y for y in outputs if y in p.densities or y in p.masses)
         searches = [Witnesses(p, q, shape, at, claim.epsilon) for shape in shapes]
-        sets = [x for search in searches for x in (search.box() if claim.is_pure else search.losing())]
+        sets = [
+            x for search in searches for x in (search.box() if claim.is_pure else search.losing())
+        ]
         try:
             if sets:
                 return _of_sets(survey, (survey.inputs[i], survey.inputs[j]), sets, point, claim)
@@ -57,13 +62,18 @@ def confirmed(survey: Survey, origin: Origin, point: Point, claim: Claim) -> Cou
 
 def explained(found: Counterexample, claim: Claim) -> str:
     (a, b), (p, q), outputs = found.pair or ((), ()), found.sides, found.outputs or ()
-    more = f" and {len(outputs) - _MAX_SHOWN} more" * (len(outputs) > _MAX_SHOWN)
-    listed = ", ".join(map(repr, outputs[:_MAX_SHOWN])) + more
+    listed = ", ".join(map(repr, outputs[:_MAX_SHOWN]))
+    if len(listed) > _MAX_WIDTH:
+        listed = "".join(f"\n  {output!r}" for output in outputs[:_MAX_SHOWN]) + "\n"
+    listed += f" and {len(outputs) - _MAX_SHOWN} more" * (len(outputs) > _MAX_SHOWN)
     single = len(outputs) == 1 and not isinstance(outputs[0], OutputSet)
     subject = f"output {listed} has" if single else f"the outputs {listed} have"
+    subject = subject.replace(" \n", "\n").replace("\n have", "\nhave").replace("\n and", "\nand")
     lines = [f"{f'at {point_text(found.point)}, ' * bool(found.point)}{subject}"]
     for data, side, value in zip((a, b), found.sides, found.values, strict=True):
-        is_form = str(side) != value and side.kind != "number" and len(str(side)) < 100
+        if side.kind == "number" and len(side.text) > 8:  # It stands in for a closed form.
+            side = Formula("number", text=(value := f"{Decimal(side.text):.6g}"))
+        is_form = str(side) != value and len(str(side)) < 100
         lines.append(f"  probability {f'{side} = ' * is_form}{value} on {shown(data)}")
     if not claim.is_pure:
         excess = f.sub(p, f.mul(f.call("exp", claim.epsilon), q))
@@ -100,11 +110,15 @@ def _checked(
     found = Counterexample(point, (p, q), (inputs[which[0]], inputs[which[1]]), tuple(named))
     for laws in agreeing_balls(setting, case, inputs, which, point):
         first, second = (sum(law.get(y, 0) for y in outputs) for law in laws)
-        bound, room = (enclose(x, numbers_at(point)) for x in (f.call("exp", claim.epsilon), claim.delta))
+        bound, room = (
+            enclose(x, numbers_at(point)) for x in (f.call("exp", claim.epsilon), claim.delta)
+        )
         if first > bound * second + room:
             return found
         if first < bound * second + room:
-            raise Undecided(f"the outputs {', '.join(map(repr, named[:_MAX_SHOWN]))} keep the bound")
+            raise Undecided(
+                f"the outputs {', '.join(map(repr, named[:_MAX_SHOWN]))} keep the bound"
+            )
     raise Undecided(
         "running the mechanism on balls does not confirm what its closed forms say, which is: "
         + explained(found, claim)

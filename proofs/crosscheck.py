@@ -65,7 +65,9 @@ def compare(setting: Setting, case: Case, inputs: Sequence[Any], report: Progres
             reading.check_held(setting, i, inputs[i])
             sound.append((reading, i))
         for i in unsound:
-            agreeing = () if case.laws[i].densities else agreeing_balls(setting, case, inputs, [i], point)
+            agreeing = (
+                () if case.laws[i].densities else agreeing_balls(setting, case, inputs, [i], point)
+            )
             if next(iter(agreeing), None) is None:
                 raise Undecided(
                     f"at {point_text(point)} on data={shown(inputs[i])}, floats overflow or "

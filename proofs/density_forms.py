@@ -23,11 +23,15 @@ def density_form(shape: Any, law: Law, parameters: Sequence[str]) -> Any:
         return sympy.Integer(0)
     weight, factors = law.densities[shape]
     result = form(weight)
-    for free, (function, _) in zip((x for x in items(shape) if type(x) is Free), factors, strict=True):
+    for free, (function, _) in zip(
+        (x for x in items(shape) if type(x) is Free), factors, strict=True
+    ):
         x = (sympy.Symbol(repr(free), real=True) - free.shift) / free.step
         if isinstance(function, Normal):
             mean, variance = map(form, function)
-            result *= sympy.exp(-((x - mean) ** 2) / (2 * variance)) / sympy.sqrt(2 * sympy.pi * variance)
+            result *= sympy.exp(-((x - mean) ** 2) / (2 * variance)) / sympy.sqrt(
+                2 * sympy.pi * variance
+            )
             continue
         pieces = []
         for _, high, terms in function.spans():

@@ -11,6 +11,7 @@ from dpverify.core.errors import InputError, NoClosedForm, Undecided
 from dpverify.core.formula import Formula
 from dpverify.core.neighbours import shown
 from dpverify.proofs.density_forms import density_form
+from dpverify.proofs.display import Displayed
 from dpverify.proofs.evaluating import closed_form, form_at
 from dpverify.proofs.setting import Setting
 from dpverify.proofs.survey import DEFAULT_TIMEOUT, in_order
@@ -18,7 +19,7 @@ from dpverify.proofs.tracing import Case, require_complete, trace
 from dpverify.symbolic.tracer import WeightedDraw
 
 
-class Distribution(Mapping[Any, Any]):
+class Distribution(Displayed, Mapping[Any, Any]):
     """Maps each possible output to its probability, a SymPy expression."""
 
     def __init__(self, setting: Setting, data: Any, cases: list[Case]) -> None:
@@ -47,7 +48,9 @@ class Distribution(Mapping[Any, Any]):
         shapes = dict.fromkeys(y for case in self.cases for y in case.laws[0].densities)
         free = self.setting.free
         return {
-            y: _joined(self.setting, self.cases, [density_form(y, x.laws[0], free) for x in self.cases])
+            y: _joined(
+                self.setting, self.cases, [density_form(y, x.laws[0], free) for x in self.cases]
+            )
             for y in shapes
         }
 

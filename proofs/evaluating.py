@@ -11,7 +11,7 @@ from dpverify.core.algebra.writing import tidy, written
 from dpverify.core.enclose import COMPARE, Number, Point, enclose, numbers_at
 from dpverify.core.errors import Undecided
 from dpverify.core.formula import Formula
-from dpverify.core.integrals.densities import normal_mass
+from dpverify.core.integrals.densities import Normal
 from dpverify.core.integrals.taylor import EFFORTS, enclosure
 from dpverify.core.integrals.trees import Tree
 
@@ -63,9 +63,8 @@ def closed_form(value: Value, integrals: Mapping[str, Tree]) -> Formula | None:
         tree = integrals[name]
         if tree.above or tree.below or tree.kinds != {"normal"}:
             return None
-        ends = (None if end is None else end - tree.offset for end in (tree.low, tree.high))
-        variance = total(part.scale**2 for part in tree.parts)
-        forms[name] = normal_mass(variance, *ends, lambda x, _: (x.rational or 0) > 0)  # type: ignore[call-arg]
+        normal = Normal(tree.offset, total(part.scale**2 for part in tree.parts))
+        forms[name] = normal.mass(lambda x, _: (x.rational or 0) > 0, tree.low, tree.high)
     return form.substitute(forms)
 
 

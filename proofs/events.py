@@ -64,7 +64,7 @@ class OutputSet:
 
     def __repr__(self) -> str:
         where = " and ".join(map(str, self.conditions))
-        return f"{{{self.shape!r}{' with ' * bool(where)}{where}}}"
+        return f"{{{self.shape!r}{': ' * bool(where)}{where}}}"
 
 
 def _is_random(value: Any) -> bool:

@@ -101,7 +101,9 @@ def _certified(survey: Survey, header: dict[str, Any], claim: Claim) -> Verdict:
         forms, listed = survey.forms(case), []
         bound = forms.value(str(f.call("exp", claim.epsilon.substitute(setting.at))))
         for comparison in forms.comparisons(survey.space, [bound]):
-            scope = forms.scope.assuming(*facts) if (facts := forms.where(comparison)) else forms.scope
+            scope = (
+                forms.scope.assuming(*facts) if (facts := forms.where(comparison)) else forms.scope
+            )
             sign = Sign(forms.slack(comparison, bound), ">=")
             if proof := settle(Goal(scope, sign)).proof:
                 known[scope.facts, sign] = proof

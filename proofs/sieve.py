@@ -58,7 +58,9 @@ class Sieve:
                 if type(item := found[i]) in (Free, Tied):
                     (shift, step), k = _line(item, found), item.position
                     upper = way * step < 0
-                    ranges[k][upper] = (min if upper else max)(ranges[k][upper], (end - shift) / step)
+                    ranges[k][upper] = (min if upper else max)(
+                        ranges[k][upper], (end - shift) / step
+                    )
                     masses[k] = self._mass(density.factors[k], *ranges[k])
                 elif way * (item - end) < 0:
                     weight = 0

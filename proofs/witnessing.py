@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ from dpverify.symbolic.tracer import Law
 
 _LEVELS = 64
 _MAX_CELLS = 64
-_MAX_POINTS = 50
+_SLICES = 200
 #: An end of a range: a fraction, or an infinite float.
 _End = Any
 
@@ -46,7 +46,9 @@ class Witnesses:
     def __init__(self, p: Law, q: Law, shape: Any, at: AtPoint, epsilon: Formula) -> None:
         self._shape, self._at = shape, at
         self._free = [item for item in items(shape) if type(item) is Free]
-        mine, theirs = (x.densities.get(shape) or Density(x.masses.get(shape, ZERO)) for x in (p, q))
+        mine, theirs = (
+            x.densities.get(shape) or Density(x.masses.get(shape, ZERO)) for x in (p, q)
+        )
         absent = (Factor(NOTHING, factor.whole) for factor in mine.factors)
         both = enumerate(zip(mine.factors, theirs.factors or absent, strict=True))
         self._pairs = {i: (a, b) for i, (a, b) in both if a != b}
@@ -54,7 +56,9 @@ class Witnesses:
         #: The privacy loss that the factors have to exceed.
         self._level = at.estimate(epsilon) + (float(ratio.log()) if theirs.weight else 0)
         #: Single outputs of `q`, which an open interval had better leave out.
-        self._atoms = {Fraction(str(x)) for y in q.masses for x in items(y) if type(x) in (int, float)}
+        self._atoms = {
+            Fraction(str(x)) for y in q.masses for x in items(y) if type(x) in (int, float)
+        }
 
     def box(self) -> list[OutputSet]:
         """One range for each factor, made more extreme until the ratio is large enough."""
@@ -74,7 +78,20 @@ class Witnesses:
             columns.append(cells)
             size *= len(cells)
         rows = (dict(zip(self._pairs, row, strict=True)) for row in itertools.product(*columns))
-        return [found for row in rows if (found := self._beyond(row))]
+        return self._joined([found for row in rows if (found := self._beyond(row))])
+
+    def _joined(self, sets: list[OutputSet]) -> list[OutputSet]:
+        """With one range in place of two that touch, where only one value differs."""
+        if len(self._pairs) != 1 or not all(found.conditions for found in sets):
+            return sets
+        step = self._free[next(iter(self._pairs))].step
+        ranges: list[Any] = []
+        for (new,) in (found.conditions for found in sets):
+            touches = ranges and ranges[-1].high + step * new.closed == new.low
+            if touches and (new.closed or new.low not in self._atoms):
+                new = new._replace(low=ranges.pop().low)
+            ranges.append(new)
+        return [OutputSet(self._shape, (x,) * (x[1:3] != (None, None))) for x in ranges]
 
     def _beyond(self, row: dict[int, _Cell]) -> OutputSet | None:
         lowest, highest = (sum(cell.losses[end] for cell in row.values()) for end in (0, 1))
@@ -107,14 +124,12 @@ class Witnesses:
             if not q:
                 yield _Cell(low, high, math.inf)
                 continue
+            if len(p) > 1 or len(q) > 1 or a.whole and p.keys() != q.keys():
+                yield from (_Cell(*x, self._loss(a, b, x)) for x in _sliced(low, high, a.whole))
+                continue
             ((_, r), c), ((_, s), d) = (next(iter(terms.items())) for terms in (p, q))
             start = estimate(f.call("log", written(c / d)))
-            cell = _Cell(low, high, start, estimate(r - s))
-            if a.whole and cell.slope:
-                points = range(int(low), int(min(high, low + _MAX_POINTS)))
-                yield from (_Cell(x, x + 1, start + cell.slope * x) for x in points)
-            else:
-                yield cell
+            yield _Cell(low, high, start, estimate(r - s))
 
     def _spans(self, a: Factor, b: Factor) -> Iterator[tuple[_End, _End, Terms, Terms]]:
         """The ranges on which `a` is not zero, and each factor has one form."""
@@ -130,18 +145,24 @@ class Witnesses:
         best: tuple[float, _End, _End] = (-math.inf, -math.inf, math.inf)
         for span in self._spans(a, b):
             for ends in _narrowed(*span[:2], a.whole, level):
-                limits = [None if math.isinf(x) else constant(x) for x in ends]
-                p, q = (arb(self._at.ball(x.mass(self._at.holds, *limits))) for x in (a, b))
-                loss = math.inf if q.is_zero() else float((p / q).log())
-                if p > 0 and loss > best[0] + 1e-12:
+                if (loss := self._loss(a, b, ends)) > best[0] + 1e-12:
                     best = (loss, *ends)
         return best
 
-    def _set(self, ranges: dict[int, Sequence[_End]], *more: Condition) -> OutputSet:
+    def _loss(self, a: Factor, b: Factor, ends: tuple[_End, _End]) -> float:
+        """The logarithm of the ratio of the two masses of a range."""
+        limits = [None if math.isinf(x) else constant(x) for x in ends]
+        p, q = (arb(self._at.ball(x.mass(self._at.holds, *limits))) for x in (a, b))
+        return -math.inf if not p > 0 else math.inf if q.is_zero() else float((p / q).log())
+
+    def _set(self, ranges: Mapping[int, Sequence[_End]], *more: Condition) -> OutputSet:
         conditions = []
         for i, (low, high) in ranges.items():
             free = self._free[i]
-            ends = [None if math.isinf(x) else free.shift + free.step * x for x in (low, high - free.whole)]
+            ends = [
+                None if math.isinf(x) else free.shift + free.step * x
+                for x in (low, high - free.whole)
+            ]
             if ends != [None, None]:
                 conditions.append(Condition(((i, Fraction(1)),), ends[0], ends[1], free.whole))
         return OutputSet(self._shape, (*conditions, *more))
@@ -152,6 +173,16 @@ def _outline(factor: Factor) -> Piecewise:
     if isinstance(factor.function, Normal):
         return Piecewise((factor.function.mean,), on_interval(None, None).pieces * 2)
     return factor.function
+
+
+def _sliced(low: _End, high: _End, whole: bool) -> list[tuple[_End, _End]]:
+    """Many short ranges that cover a range."""
+    if whole or math.isinf(high - low):
+        steps = [Fraction(k, 1 if whole else 10) for k in range(_SLICES)]
+        cuts = [high - x for x in steps[::-1]] if math.isinf(low) else [low + x for x in steps]
+    else:
+        cuts = [low + (high - low) * Fraction(k, _SLICES) for k in range(_SLICES)]
+    return list(itertools.pairwise([low, *(x for x in cuts if low < x < high), high]))
 
 
 def _narrowed(low: _End, high: _End, whole: bool, level: int) -> list[tuple[_End, _End]]:

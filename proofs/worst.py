@@ -18,6 +18,7 @@ from dpverify.numeric.search import generic_points
 from dpverify.proofs.checker.enclosures import Exceeds
 from dpverify.proofs.checker.forms import Comparison, Origin
 from dpverify.proofs.checker.ledger import Proof
+from dpverify.proofs.display import Displayed
 from dpverify.proofs.distribution import by_cases, ratio_form
 from dpverify.proofs.evaluating import AtPoint, form_at
 from dpverify.proofs.settling import settle
@@ -32,7 +33,7 @@ _MARGIN = 1e-10
 
 
 @dataclass(frozen=True, repr=False)
-class WorstCase:
+class WorstCase(Displayed):
     """`ratio` is SymPy. `pair` and `output` attain it; under a `Max`, for some parameter values.
 
     Unless `verdict` is proved, `ratio` is only the largest that was found, or None.
@@ -84,7 +85,9 @@ def worst_of(survey: Survey, timeout: float | None) -> WorstCase:
             except _Exceeded as found:
                 case, new = cases[found.origin.case], found.origin.comparison
                 if case.has_densities and not survey.forms(case).is_reached(new):
-                    raise Undecided("it is not known where the ratio of the densities peaks") from None
+                    raise Undecided(
+                        "it is not known where the ratio of the densities peaks"
+                    ) from None
                 kept = (old for old in winners[id(case)] if not _beats(survey, case, new, old))
                 winners[id(case)] = [*kept, new]
         raise Undecided(f"over {_MAX_ROUNDS} pairs are each the worst somewhere; narrow the range")
@@ -97,7 +100,11 @@ def worst_of(survey: Survey, timeout: float | None) -> WorstCase:
     a, b, _ = first = winners[id(survey.cases[0])][0]
     pair, output = (survey.inputs[a], survey.inputs[b]), survey.output(survey.cases[0], first)
     if verdict:
-        subject = "the density of {!r} reaches or approaches" if output in survey.shapes else "output {!r} attains"
+        subject = (
+            "the density of {!r} reaches or approaches"
+            if output in survey.shapes
+            else "output {!r} attains"
+        )
         where = f"{subject.format(output)} it on {shown(pair[0])} against {shown(pair[1])}"
         somewhere = ", on part of the range" * (sum(map(len, forms)) > 1)
         verdict = replace(verdict, reason=f"{verdict.reason}\n{where}{somewhere}")

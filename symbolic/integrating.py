@@ -96,7 +96,9 @@ class Exact(Integrator[Piecewise]):
         above, below = (tuple(map(self._as_exponential, x)) for x in (tree.above, tree.below))
         if self._region.decide(scale, ">"):
             low, high, above, below = high, low, below, above
-        return Tree((Part("exponential", exp(-tree.offset / scale)),), ZERO, low, high, above, below)
+        return Tree(
+            (Part("exponential", exp(-tree.offset / scale)),), ZERO, low, high, above, below
+        )
 
 
 def is_elementary(tree: Tree) -> bool:

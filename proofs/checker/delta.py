@@ -27,7 +27,11 @@ _Option = tuple[Value, tuple[Sign, ...], tuple[int, ...]]
 
 
 def check_delta(
-    case: dict[str, Any], position: int, forms: Forms, space: Neighbours, bounds: tuple[Value, Value]
+    case: dict[str, Any],
+    position: int,
+    forms: Forms,
+    space: Neighbours,
+    bounds: tuple[Value, Value],
 ) -> None:
     """Outputs add nothing where p <= B*q is shown. The case lists those where it need not be."""
     epsilon, delta = bounds
@@ -46,12 +50,15 @@ def check_delta(
             excesses = _of_masses(forms, a, b, listed, epsilon)  # type: ignore[arg-type]
         else:
             shapes = dict.fromkeys(y for y, corner in forms.corners(a, b) if corner in listed)  # type: ignore[attr-defined]
-            if case.get("by_tail") and len(shapes) == 1:
-                if gaussian := losses.gaussian(a, b, next(iter(shapes)), epsilon):
-                    _by_tail(forms, gaussian, delta)
-                    continue
+            by_tail = case.get("by_tail") and len(shapes) == 1
+            if by_tail and (gaussian := losses.gaussian(a, b, next(iter(shapes)), epsilon)):
+                _by_tail(forms, gaussian, delta)
+                continue
             excesses = [
-                [(forms.value(str(x)), facts, (y,)) for x, facts in losses.options(a, b, y, epsilon)]
+                [
+                    (forms.value(str(x)), facts, (y,))
+                    for x, facts in losses.options(a, b, y, epsilon)
+                ]
                 for y in shapes
             ]
         for excess, facts, outputs in _sums(excesses, forms):
@@ -65,22 +72,25 @@ def _of_masses(
 ) -> list[list[_Option]]:
     """Outputs with the same two masses are in the worst set together or not at all."""
     groups: dict[tuple[int, int], list[int]] = {}
-    for y, p in forms.laws[a].items():
-        if (key := (p, forms.laws[b].get(y, 0))) in listed:
+    for y, mass in forms.laws[a].items():
+        if (key := (mass, forms.laws[b].get(y, 0))) in listed:
             groups.setdefault(key, []).append(y)
     found: list[list[_Option]] = []
     for key, outputs in groups.items():
         p, q = map(forms.probability, key)
-        found.append([(ZERO, (), ()), (constant(len(outputs)) * (p - exp(epsilon) * q), (), (*outputs,))])
+        found.append(
+            [(ZERO, (), ()), (constant(len(outputs)) * (p - exp(epsilon) * q), (), (*outputs,))]
+        )
     return found
 
 
 def _sums(excesses: list[list[_Option]], forms: Forms) -> Iterator[_Option]:
     """A sum of maxima is the largest of the sums of one option each."""
-    for i, options in enumerate(excesses):
-        if len(options) == 2 and not (options[0][0] or options[0][1] or options[1][1]):
-            if evident(options[1][0], ">=", forms.scope):
-                excesses[i] = options[1:]
+    for i, ((first, facts, _), *rest) in enumerate(excesses):
+        if not (first or facts) and any(
+            not x[1] and evident(x[0], ">=", forms.scope) for x in rest
+        ):
+            excesses[i] = rest
     if math.prod(map(len, excesses)) > MAX_SETS:
         raise Undecided(
             "too many outputs exceed the bound on only a part of the parameter range; narrow it "

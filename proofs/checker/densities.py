@@ -57,7 +57,10 @@ class Densities(Forms):
         self.laws: list[dict[int, Product]] = self.spread(map(self._law, case["laws"]), inputs)
 
     def holds(self, value: Value, relation: str) -> bool:
-        for truth, sign in ((True, Sign(value, relation)), (False, Sign(value, relation).negated())):
+        for truth, sign in (
+            (True, Sign(value, relation)),
+            (False, Sign(value, relation).negated()),
+        ):
             if evident(*sign, self.scope):
                 return truth
         raise Undecided(
@@ -98,7 +101,7 @@ class Densities(Forms):
         return self.key(comparison).is_reached
 
     def _product_corners(self, contrast: Contrast) -> list[Corner]:
-        """B*q - p is linear in each pair of factors, so it is least at one of that pair's corners."""
+        """B*q - p is linear in each pair of factors, so that pair's corners decide its sign."""
         p, q, pairs = contrast
         found = [Corner(p, q)]
         for position, (i, j) in enumerate(pairs):
@@ -115,7 +118,10 @@ class Densities(Forms):
         (f, whole), (g, _) = self.factors[i], self.factors[j]
         if isinstance(f, Normal) and isinstance(g, Normal):
             # Unless they are equal, their ratio is unbounded one way round or the other.
-            return [Corner((f.mean - g.mean) ** 2 + (f.variance - g.variance) ** 2, ZERO), Corner(UNITY, UNITY)]
+            return [
+                Corner((f.mean - g.mean) ** 2 + (f.variance - g.variance) ** 2, ZERO),
+                Corner(UNITY, UNITY),
+            ]
         if isinstance(f, Normal) or isinstance(g, Normal):
             return [Corner(UNITY, ZERO)]  # Normal tails are lighter than any of the others.
         spans = Calculus(self.holds, whole).common(f, g)
@@ -175,7 +181,9 @@ class Densities(Forms):
         for low, high, terms in function.spans():
             if low is not None and high is not None:
                 self.need(high - low, ">=")
-            for corner in self._on(low, high, terms, terms, whole, OUTPUT.format(0)) if terms else ():
+            for corner in (
+                self._on(low, high, terms, terms, whole, OUTPUT.format(0)) if terms else ()
+            ):
                 self.need_where(corner.facts, corner.p)
         self.totals.append(Calculus(self.holds, whole).integral(function))
         return Factor(function, whole)

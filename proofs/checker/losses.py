@@ -25,8 +25,8 @@ from dpverify.proofs.checker.densities import Densities
 
 _MAX_STEPS = 10_000
 _UNKNOWN = (
-    "delta is known only for densities that are one exponential on each piece, or that are all "
-    "normal with the same variance on both inputs"
+    "delta is not known for these densities; it is for Laplace, exponential, uniform and "
+    "geometric noise, and for normal noise of the same scale on both inputs, added to the data"
 )
 
 
@@ -49,7 +49,10 @@ class Gaussian(NamedTuple):
     @property
     def excess(self) -> Formula:
         """Balle and Wang 2018, Theorem 8: p*Phi(m/2 - t/m) - exp(t)*p*Phi(-m/2 - t/m)."""
-        half, width = self.distance / constant(2), f.call("sqrt", written(constant(2) * self.distance))
+        half, width = (
+            self.distance / constant(2),
+            f.call("sqrt", written(constant(2) * self.distance)),
+        )
         near, far = (f.call("erfc", f.div(written(self.level + x), width)) for x in (-half, half))
         both = f.sub(near, f.mul(f.call("exp", written(self.level)), far))
         return f.div(f.mul(written(self.p), both), f.number(2))
@@ -68,6 +71,8 @@ class Losses:
             return [Option(f.number(0)), Option(written(p - exp(epsilon) * q))]
         if gaussian := self.gaussian(a, b, shape, epsilon):
             return [Option(gaussian.excess)]
+        if len(pairs) == 1 and (found := self._of_mixture(p, exp(epsilon) * q, *pairs[0])):
+            return found
         level, found = epsilon + self._log(q) - self._log(p), []
         for low, high, terms in self._curve(pairs)[0].spans():
             facts = [Sign(level - low, ">=")] if low is not None else []
@@ -79,7 +84,9 @@ class Losses:
 
     def gaussian(self, a: int, b: int, shape: int, epsilon: Value) -> Gaussian | None:
         p, q, pairs = self._contrast(a, b, shape)
-        both = [(self._forms.factors[i].function, self._forms.factors[j].function) for i, j in pairs]
+        both = [
+            (self._forms.factors[i].function, self._forms.factors[j].function) for i, j in pairs
+        ]
         if not any(isinstance(x, Normal) for pair in both for x in pair):
             return None
         squares = []
@@ -90,13 +97,40 @@ class Losses:
         self._forms.need(distance := total(squares), ">")
         return Gaussian(p, q, distance, epsilon + self._log(q) - self._log(p))
 
-    def _contrast(self, a: int, b: int, shape: int) -> tuple[Value, Value, tuple[tuple[int, int], ...]]:
+    def _contrast(
+        self, a: int, b: int, shape: int
+    ) -> tuple[Value, Value, tuple[tuple[int, int], ...]]:
         """With the mass of the factors that both inputs share in the weights."""
         forms = self._forms
         p, q, pairs = forms.contrast(a, b, shape)
         both = zip(forms.laws[a][shape][1], forms.laws[b][shape][1], strict=True) if q else ()
         shared = math.prod((forms.totals[i] for i, j in both if i == j), start=UNITY)
         return p * shared, q * shared, pairs
+
+    def _of_mixture(self, p: Value, q: Value, i: int, j: int) -> list[Option]:
+        """For one real value, with two exponentials on a piece: their sum has at most one zero."""
+        (first, whole), (second, _) = self._forms.factors[i], self._forms.factors[j]
+        if whole or isinstance(first, Normal) or isinstance(second, Normal):
+            return []
+        if all(len(terms) < 2 for terms in (*first.pieces, *second.pieces)):
+            return []
+        calculus, holds, parts = self._calculus, self._forms.holds, []
+        for low, high, terms in calculus.plus(pw.scaled(first, p), pw.scaled(second, -q)).spans():
+            if len(terms) > 2 or any(k for k, _ in terms):
+                raise Undecided(_UNKNOWN)
+            piece = pw.on_interval(low, high, terms)
+            above = [(r, c) for (_, r), c in terms.items() if holds(c, ">")]
+            below = [(r, -c) for (_, r), c in terms.items() if holds(-c, ">")]
+            if above and below:
+                ((r, c),), ((s, d),) = above, below
+                self._forms.need((r - s) ** 2, ">")
+                zero = (self._log(d) - self._log(c)) / (r - s)
+                side = (
+                    pw.on_interval(zero, None) if holds(r - s, ">") else pw.on_interval(None, zero)
+                )
+                piece = calculus.times(piece, side)
+            parts.append(calculus.integral(piece) if above else ZERO)
+        return [Option(written(total(parts)))]
 
     def _hockey_stick(self, pairs: tuple[tuple[int, int], ...]) -> tuple[Piecewise, Value]:
         """H for these pairs of factors, and its limit as t falls: the whole mass of p."""
@@ -121,21 +155,23 @@ class Losses:
         self, curve: Piecewise, low: End, high: End, p: Terms, q: Terms, own: Calculus
     ) -> list[Piecewise]:
         """The integral over [low, high) of p(y) * curve(t - log(p(y)/q(y))), as a sum."""
-        if len(p) > 1 or len(q) > 1 or any(k for k, _ in (*p, *q)):
+        is_linear = len(p) == len(q) == 1 and not any(k for k, _ in (*p, *q))
+        if own.whole and not (is_linear and p.keys() == q.keys()):
+            if low is None or high is None or ((high - low).rational or 0) > _MAX_STEPS:
+                raise Undecided("the privacy loss of this discrete noise takes too many values")
+            ys = (low + constant(k) for k in range(int((high - low).rational or 0)))
+            masses = ((pw.value_at(p, y), pw.value_at(q, y)) for y in ys)
+            return [pw.scaled(pw.shifted(curve, self._log(x) - self._log(z)), x) for x, z in masses]
+        if not is_linear:
             raise Undecided(_UNKNOWN)
         (((_, r), c),), (((_, s), d),) = p.items(), q.items()
         start, slope = self._log(c / d), r - s
         if not slope:
             return [pw.scaled(pw.shifted(curve, start), own.integral(pw.on_interval(low, high, p)))]
-        if own.whole:
-            if low is None or high is None or ((high - low).rational or 0) > _MAX_STEPS:
-                raise Undecided("the privacy loss of this geometric noise takes too many values")
-            ys = (low + constant(k) for k in range(int((high - low).rational or 0)))
-            return [pw.scaled(pw.shifted(curve, start + slope * y), pw.value_at(p, y)) for y in ys]
         way = 1 if self._forms.holds(slope, ">") else -1
         self._forms.need(size := slope * constant(way), ">")
-        ends = [None if y is None else start + slope * y for y in (low, high)][::way]
-        kernel = pw.on_interval(*ends, {(0, r / slope): c * exp(-r * start / slope) / size})  # type: ignore[call-arg]
+        first, last = [None if y is None else start + slope * y for y in (low, high)][::way]
+        kernel = pw.on_interval(first, last, {(0, r / slope): c * exp(-r * start / slope) / size})
         return [self._calculus.convolved(curve, kernel)]
 
     def _log(self, value: Value) -> Value:

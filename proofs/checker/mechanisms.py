@@ -41,15 +41,15 @@ def check_mechanism(certificate: dict[str, Any], ledger: Ledger) -> Checked:
         raise Rejected("a parameter has a name that is kept for outputs")
     kind, ratios = certificate["kind"], []
     epsilon, delta = (parse(certificate.get(x, "0")).substitute(at) for x in ("epsilon", "delta"))
-    for position, (conditions, case) in enumerate(_cases(certificate["cases"], given, ledger)):
+    for position, (conditions, case) in enumerate(cases_of(certificate["cases"], given, ledger)):
         if case is None:
             ledger.lacks(f"closed forms where {' and '.join(map(str, conditions))}")
             continue
-        if case["form"] == "enclosures":
+        if (form := case.get("form", "masses")) == "enclosures":
             enclosures = Enclosures(case, position, len(space.inputs))
             ratios.append(_check_enclosed(kind, case, enclosures, space, epsilon, delta))
             continue
-        forms = EXACT_FORMS[case["form"]](case, scope_of(conditions), len(space.inputs), ledger)
+        forms = EXACT_FORMS[form](case, scope_of(conditions), len(space.inputs), ledger)
         if kind == "worst":
             ratios.append(_check_worst(case, position, forms, space))
             continue
@@ -82,7 +82,7 @@ def scope_text(certificate: dict[str, Any], space: Neighbours) -> str:
     return f"{pairs} ordered pairs ({space}){'; ' * bool(ranges)}{', '.join(ranges)}{given}"
 
 
-def _cases(
+def cases_of(
     node: dict[str, Any] | None, conditions: list[Formula], ledger: Ledger
 ) -> Iterator[tuple[list[Formula], dict[str, Any] | None]]:
     """The leaves of a tree of splits. They cover the range if each split is defined on it."""
@@ -91,8 +91,8 @@ def _cases(
         return
     (condition,) = relations([node["split"]])
     ledger.value(f.sub(*condition.args), scope_of(conditions), node["proofs"])
-    yield from _cases(node["then"], [*conditions, condition], ledger)
-    yield from _cases(node["else"], [*conditions, condition.negated()], ledger)
+    yield from cases_of(node["then"], [*conditions, condition], ledger)
+    yield from cases_of(node["else"], [*conditions, condition.negated()], ledger)
 
 
 def _adjacent(stated: list[int], space: Neighbours) -> Comparison:

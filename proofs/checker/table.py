@@ -57,5 +57,3 @@ class Table(Forms):
         if whole != UNITY:
             self.need(whole - UNITY, "==")
         return law
-
-

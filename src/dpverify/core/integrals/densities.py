@@ -10,8 +10,10 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from dpverify.core import formula as f
-from dpverify.core.algebra.value import Value
-from dpverify.core.algebra.writing import written
+from dpverify.core.algebra.functions import power
+from dpverify.core.algebra.scope import Scope
+from dpverify.core.algebra.value import Value, constant
+from dpverify.core.algebra.writing import tidy, written
 from dpverify.core.formula import Formula
 from dpverify.core.integrals.piecewise import Calculus, End, Oracle, Piecewise, on_interval
 from dpverify.core.running.shapes import items, replaced
@@ -57,6 +59,21 @@ class Normal(NamedTuple):
     mean: Value
     variance: Value
 
+    def mass(self, holds: Oracle, low: End, high: End) -> Formula:
+        """The chance of [low, high), from whichever tails do not cancel."""
+        low, high = (None if x is None else x - self.mean for x in (low, high))
+        if high is not None and (low is None or holds(-high, ">")):
+            low, high = -high, None if low is None else -low
+        if low is None:
+            return f.number(1)
+        width = power(constant(2) * self.variance, constant(Fraction(1, 2)), Scope())
+        first, *rest = (
+            f.call("erfc", tidy(x / width)) if x else f.number(1)
+            for x in (low, high)
+            if x is not None
+        )
+        return f.div(f.sub(first, *rest) if rest else first, f.number(2))
+
 
 class Factor(NamedTuple):
     """A density of one variable, over the reals or, with `whole`, the integers."""
@@ -67,9 +84,7 @@ class Factor(NamedTuple):
     def mass(self, holds: Oracle, low: End = None, high: End = None) -> Formula:
         """The integral over [low, high)."""
         if isinstance(self.function, Normal):
-            mean, variance = self.function
-            ends = (None if x is None else x - mean for x in (low, high))
-            return normal_mass(variance, *ends, holds)
+            return self.function.mass(holds, low, high)
         calculus = Calculus(holds, self.whole)
         return written(calculus.integral(calculus.times(self.function, on_interval(low, high))))
 
@@ -98,17 +113,6 @@ def may_overlap(a: Any, b: Any) -> bool:
         return bool(x.covers(y) if type(x) is Free else y.covers(x) if type(y) is Free else x == y)
 
     return all(meet(x, y) for x, y in pairs)
-
-
-def normal_mass(variance: Value, low: End, high: End, holds: Oracle) -> Formula:
-    """The chance that centred normal noise lies in [low, high), by tails that do not cancel."""
-    if high is not None and (low is None or holds(-high, ">")):
-        low, high = -high, None if low is None else -low
-    if low is None:
-        return f.number(1)
-    width = f.call("sqrt", written(variance + variance))
-    first, *rest = (f.call("erfc", f.div(written(x), width)) for x in (low, high) if x is not None)
-    return f.div(f.sub(first, *rest) if rest else first, f.number(2))
 
 
 def linear_text(weights: dict[str, Fraction], shift: Fraction = Fraction(0)) -> str:

@@ -144,7 +144,9 @@ class _Grid(Integrator[Cells]):
             cells.append(form * (1 / abs(width)))
         for kind, scale, _ in smoothing:
             sides = [self._smoothed(cells, s) for s in (scale, -scale)[: 1 + (kind == "laplace")]]
-            cells = [sum(forms, _ZERO) * (arb(1) / len(sides)) for forms in zip(*sides, strict=True)]
+            cells = [
+                sum(forms, _ZERO) * (arb(1) / len(sides)) for forms in zip(*sides, strict=True)
+            ]
         low, high = leaf.low, leaf.high
         return [
             form if (low is None or low < x) and (high is None or x < high) else _ZERO

@@ -96,7 +96,9 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: A
     def one(*args: Any) -> Any:
         if not any(map(is_real, args)):
             return ufunc(*args)
-        result = UFUNCS[name](*args)
+        result = UFUNCS[name](*(x.item() if issubclass(type(x), np.generic) else x for x in args))
+        if result.__class__ in (int, np.int64) and any(isinstance(x, float) for x in args):
+            result = result * 1.0  # NumPy promotes, where Python's max and min only choose.
         return result.item(numpy=True) if is_real(result) else result
 
     result = elementwise(one, *inputs)

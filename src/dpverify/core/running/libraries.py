@@ -61,7 +61,7 @@ def _math_function(name: str) -> Callable[..., Any]:
 
 def _fsum(values: Any) -> Any:
     values = list(values)
-    return sum(values).item() if _holds_real(values) else math.fsum(values)
+    return sum(values[1:], values[0]).item() if _holds_real(values) else math.fsum(values)
 
 
 def _isclose(a: Any, b: Any, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
