@@ -171,3 +171,13 @@ def test_assert_private_shows_the_pair():
     with pytest.raises(AssertionError, match=r"(?s)refuted.*\(0,\)") as caught:
         assert_private(response, neighbours, "eps/2")
     assert [entry.path.name for entry in caught.traceback.filter(caught)] == ["test_meaning.py"]
+
+
+@pytest.mark.parametrize("noise", ["laplace", "normal"])
+def test_density_of_a_noisy_output_is_pinned(repin, noise):
+    def noisy(scale):
+        return dv.distribution(lambda rng, x, eps: x + getattr(rng, noise)(0, scale / eps), 1)
+
+    repin(noisy(1), noisy(1))
+    with pytest.raises(AssertionError, match=r"\(density\) differ"):
+        repin(noisy(1), noisy(2))
