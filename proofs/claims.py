@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from dpverify.core import formula as f
 from dpverify.core import inputs
 from dpverify.core.algebra.scope import Goal
 from dpverify.core.deadline import within
@@ -92,8 +91,7 @@ class _Claim:
 
     def _assume_defined(self) -> bool:
         for item in obligations(self.links, self.given, self.integers):
-            outside_sums = not any(name.startswith("#") for name in item.goal.scope.integers)
-            if item.is_condition and outside_sums and not find_proof(item.goal, work=LOW_WORK):
+            if item.is_condition and not item.in_sum and not find_proof(item.goal, work=LOW_WORK):
                 whole = _variable_to_be_whole(item.goal)
                 if whole:
                     self.integers = sorted({*self.integers, whole})
@@ -133,10 +131,8 @@ class _Claim:
         if whole := _variable_to_be_whole(gap.goal):
             return f"the claim is defined only if {whole} is an integer; declare it as one"
         condition = gap.goal.sign.formula
-        if indices := sorted(name for name in condition.names if name.startswith("#")):
-            letters = {name: f.name(f"index{k or ''}") for k, name in enumerate(indices)}
-            needs = condition.substitute(letters)
-            return f"every term of a sum must be defined, and no proof of {needs} was found"
+        if gap.in_sum:
+            return f"every term of a sum needs {condition}, and no proof of that was found"
         point = find_point([*self.given, *self.assumed, condition.negated()], (), self.integers)
         if point is None:
             return (

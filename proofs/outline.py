@@ -91,25 +91,19 @@ def _argument(role: str, goal: Goal, proof: Proof, above: Scope) -> Argument:
         inner = premises(goal, proof)[0].goal
         kept = _argument(role, inner, proof["from"][0], inner.scope)
         fresh = (fact.formula for fact in goal.scope.facts if fact not in above.facts)
-        return replace(kept, new_assumptions=tuple(map(_readable, fresh)))
+        return replace(kept, new_assumptions=tuple(fresh))
     below = zip(premises(goal, proof), proof.get("from", []), strict=True)
     facts = goal.scope.facts
     return Argument(
         role,
         proof["rule"],
-        _readable(goal.sign.formula),
-        _readable(tidy(goal.sign.value)),
-        tuple(_readable(fact.formula) for fact in facts),
-        tuple(_readable(fact.formula) for fact in facts if fact not in above.facts),
+        goal.sign.formula,
+        tidy(goal.sign.value),
+        tuple(fact.formula for fact in facts),
+        tuple(fact.formula for fact in facts if fact not in above.facts),
         _data(goal, proof),
         tuple(_argument(*premise, part, goal.scope) for premise, part in below),
     )
-
-
-def _readable(formula: Formula) -> Formula:
-    """The index of a sum has a private name inside the checker."""
-    private = [name for name in formula.names if name.startswith("#")]
-    return formula.substitute({name: f.name(f"index{name[2:]}") for name in private})
 
 
 def _data(goal: Goal, proof: Proof) -> dict[str, Any]:

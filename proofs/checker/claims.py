@@ -25,6 +25,8 @@ class Obligation(NamedTuple):
     is_condition: bool
     #: Tells its proof from that of the same relation under other assumptions.
     tag: str
+    #: A condition on every term of a sum, which speaks of the sum's index.
+    in_sum: bool = False
 
 
 def obligations(
@@ -37,7 +39,8 @@ def obligations(
         sign = normaliser.sign(link)
         for j, goal in enumerate(dict.fromkeys(normaliser.conditions), 1):
             own = goal.scope is start
-            yield Obligation(link, Goal(scope, goal.sign) if own else goal, True, f" [{k}.{j}]")
+            needed = Goal(scope, goal.sign) if own else goal
+            yield Obligation(link, needed, True, f" [{k}.{j}]", not own)
             scope = scope.assuming(goal.sign) if own else scope
         sign = sign if scope is start else Normaliser(scope).sign(link)
         yield Obligation(link, Goal(scope, sign), False, f" [{k}]")

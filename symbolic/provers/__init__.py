@@ -51,7 +51,7 @@ _TACTICS: list[tuple[float, Tactic]] = [
     (2, estimates.drop_terms),
     (3, algebraic.both_signs),
     (3, algebraic.high_degree),
-    (4, algebraic.solver),
+    (3.5, algebraic.solver),
 ]
 _UNSCALED: list[tuple[float, Tactic]] = [(1.25, analytic.monotone)]
 

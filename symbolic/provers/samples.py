@@ -176,3 +176,11 @@ def side_of(value: Value, scope: Scope) -> int:
 
 def plausible(goal: Goal) -> bool:
     return seen(goal.sign.value, goal.scope) <= ALLOWED[goal.sign.relation]
+
+
+def crosses_zero(goal: Goal) -> bool:
+    """Whether a value that is to differ from zero takes both signs, with no gap to hide in."""
+    (value, relation), scope = goal.sign, goal.scope
+    if relation != "!=" or any(fact.relation == "!=" for fact in scope.facts):
+        return False
+    return not value.names <= scope.integers and {-1, 1} <= seen(value, scope)

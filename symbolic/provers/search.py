@@ -14,7 +14,7 @@ from dpverify.core.rules import premises
 from dpverify.core.rules.step import Rejected, Step
 from dpverify.symbolic.provers.algebraic import decided
 from dpverify.symbolic.provers.moves import Move, Tactic, size
-from dpverify.symbolic.provers.samples import plausible
+from dpverify.symbolic.provers.samples import crosses_zero, plausible
 
 Proof = dict[str, Any]
 #: Each tactic with the least that its moves cost, the cheapest first.
@@ -139,7 +139,9 @@ class Search:
                 goals = [premise.goal for premise in premises(left.pop(), step)]
                 steps.append((step, goals))
                 left += goals
-            if not steps or any(self._node(x).failed >= _MAX_ALLOWANCE for x in left):
+            if not steps or any(
+                crosses_zero(x) or self._node(x).failed >= _MAX_ALLOWANCE for x in left
+            ):
                 return None
         except (Rejected, Undecided, ZeroDivisionError):
             return None

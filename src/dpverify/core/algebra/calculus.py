@@ -103,30 +103,27 @@ def solved(fact: Sign, name: str, scope: Scope) -> list[Bound]:
     if relation == "==":
         return [x for v in (value, -value) for x in solved(Sign(v, ">="), name, scope)]
     _, m, _ = poly.split(value.top)
-    common = {x: e for x, e in m.powers.items() if e < 0 or x.kind == "exp"}
-    outside = poly.monomial(common)
+    outside = poly.monomial({x: e for x, e in m.powers.items() if e < 0 or x.kind == "exp"})
     groups = by_dependence(poly.scaled(value.top, 1, poly.raised(outside, -1)), name)
-    if len(groups) == 2 and UNIT not in groups:
-        for m in groups:
-            divided = value / of_term(m)
-            simpler = UNIT in by_dependence(divided.top, name) and of_term(m).names == {name}
-            if (
-                simpler
-                and evident(of_term(m), ">", scope)
-                and len(divided.bottom) == len(value.bottom)
-            ):
-                return _solved_for_term(divided, relation, name, scope)
-    return _solved_for_term(value, relation, name, scope, outside)
+    more = [m for m in groups if len(groups) <= 2 and evident(of_term(m), "!=", scope)]
+    for divisor in dict.fromkeys([UNIT, *more]):
+        if found := _solved_after(
+            value, relation, name, scope, of_term(outside) * of_term(divisor)
+        ):
+            return found
+    return []
 
 
-def _solved_for_term(
-    value: Value, relation: str, name: str, scope: Scope, outside: Monomial = UNIT
+def _solved_after(
+    value: Value, relation: str, name: str, scope: Scope, factor: Value
 ) -> list[Bound]:
-    groups = by_dependence(poly.scaled(value.top, 1, poly.raised(outside, -1)), name)
+    """Solve after taking out `factor`, which is not zero."""
+    top, bottom = quotient(value.top) / factor
+    groups = by_dependence(top, name)
     if len(groups.keys() - {UNIT}) != 1:
         return []
     (moving,) = groups.keys() - {UNIT}
-    direction = signs(groups[moving] * of_term(outside) / quotient(value.bottom), scope)
+    direction = signs(groups[moving] * factor / quotient(value.bottom) / quotient(bottom), scope)
     if direction not in ({1}, {-1}):
         return []
     side, end = max(direction), -groups.get(UNIT, ZERO) / groups[moving]

@@ -83,8 +83,9 @@ class Normaliser:
             case "call" if node.text == "Sum":
                 index, first, last = node.args[1].args
                 term = self._term(named(index.text), lambda inner: inner.value(node.args[0]))
+                name = self._new_index(index.text, node.names)
                 low = None if first == f.neg(_INFINITY) else self.value(first)
-                return self._sum(term, low, None if last == _INFINITY else self.value(last))
+                return self._sum(term, name, low, None if last == _INFINITY else self.value(last))
             case "call":
                 return self.call(node.text, *map(self.value, node.args))
         raise Undecided(f"{node} is not a real number")
@@ -176,10 +177,15 @@ class Normaliser:
             base = self._atom(atom, 1)
         elif atom.is_call("Sum"):
             term = self._term(atom.args[1].atoms[0], lambda inner: inner.again(atom.args[0]))
-            base = self._sum(term, *map(self.again, atom.args[2:]))
+            name = self._new_index("i", atom.names)
+            base = self._sum(term, name, *map(self.again, atom.args[2:]))
         else:
             return self.call(atom.name, *map(self.again, atom.args))
         return self._power(base, constant(exponent))
+
+    def _new_index(self, stem: str, free: Iterable[str]) -> str:
+        values = (*self._at.values(), *map(of_atom, self._at), *(x.value for x in self.scope.facts))
+        return fresh(stem, self.scope.integers.union(free, *(value.names for value in values)))
 
     def _term(self, index: Atom, read: Callable[["Normaliser"], Value]) -> Term:
         def term(scope: Scope, at: Value) -> tuple[Value, list[Goal]]:
@@ -189,10 +195,10 @@ class Normaliser:
 
         return term
 
-    def _sum(self, term: Term, first: Value | None, last: Value | None) -> Value:
+    def _sum(self, term: Term, name: str, first: Value | None, last: Value | None) -> Value:
         """A sum is cut where an Abs in it turns. One of known length is written out; from another
         the constant part of `last` comes off. None is an infinite limit."""
-        scope, name = self.scope, fresh("#t", self.scope.integers)
+        scope = self.scope
 
         def at(index: Value, within: Scope = scope) -> Value:
             value, conditions = term(within, index)
@@ -213,9 +219,9 @@ class Normaliser:
             gaps += [last + UNITY - cut] if last is not None else []
             if all(evident(gap, ">=", scope) for gap in gaps):
                 self._cuts -= 1
-                return self._sum(term, first, cut - UNITY) + self._sum(term, cut, last)
+                return self._sum(term, name, first, cut - UNITY) + self._sum(term, name, cut, last)
         if first is None and last is None:
-            return self._sum(term, None, -UNITY) + self._sum(term, ZERO, None)
+            return self._sum(term, name, None, -UNITY) + self._sum(term, name, ZERO, None)
         if first is None or last is None:
             side = constant(1 if last is None else -1)
             start = side * (first or last or ZERO)

@@ -94,11 +94,7 @@ def rewritten(goal: Goal, start: Scope, at: Mapping[Atom, Value] | None = None) 
     for fact in goal.scope.facts:
         if fact not in plain:
             again = Sign(Normaliser(scope, at).again(fact.value), fact.relation)
-            scope = (
-                scope
-                if again.value.rational is not None and evident(*again, scope)
-                else scope.assuming(again)
-            )
+            scope = scope if evident(*again, scope) else scope.assuming(again)
     return Goal(scope, Sign(Normaliser(scope, at).again(goal.sign.value), goal.sign.relation))
 
 
