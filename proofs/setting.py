@@ -26,6 +26,7 @@ class Setting:
         if not isinstance(at, Mapping | None):
             raise InputError(f'at={at!r} must map names to values, as in at={{"eps": 1}}.')
         self.at = dict(self._fixed(name, value) for name, value in (at or {}).items())
+        self.mechanism.fix_whole({self.parameters[x]: str(n) for x, n in self.at.items()})
         self.free = [name for name in self.parameters if name not in self.at]
         self.given = [self._known(x, "given") for x in inputs.as_conditions(given)]
         positive = [f.relate(f.name(name), ">", f.number(0)) for name in self.free]

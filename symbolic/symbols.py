@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -59,6 +60,8 @@ class Region:
     def decide(self, difference: Value, relation: str) -> bool:
         """As `truth`, but splits the range where that does not know."""
         truth = self.truth(difference, relation)
+        if truth is None and not difference.names:
+            refuse(f"it is not known whether {Sign.of(difference, relation).formula}")
         if truth is None:
             interrupt(Split(Sign.of(difference, relation)))
         return truth
@@ -121,7 +124,16 @@ class Symbol(Real):
 
     def as_output(self) -> Any:
         rational = self.value.rational
-        return None if rational is None else float(rational)
+        if rational is None or abs(rational) > sys.float_info.max:
+            return None
+        # Different numbers must not become one float.
+        return float(rational) if meant_by(float(rational)) == rational else None
+
+    def __abs__(self) -> Any:
+        region = REGION.get()
+        if not self.value.names and region.truth(self.value, ">=") is None:  # A rounding error.
+            return Symbol(functions.absolute(self.value, region.scope), self.numpy)
+        return super().__abs__()
 
     def __floor__(self) -> int:
         room = constant(_MAX_ROUNDED) ** 2 - self.value**2

@@ -37,9 +37,12 @@ def within(seconds: float | None, work: Callable[[], T]) -> T:
     try:
         try:
             alarm.start()
-            return work()
+            result = work()
         finally:
             alarm.cancel()
+        if alarm.rang:  # Something caught the interruption, and so took another course.
+            raise OutOfTime
+        return result
     except OutOfTime:
         alarm.cancel()  # The first call may itself have been interrupted.
         if not alarm.rang:

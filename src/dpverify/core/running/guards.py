@@ -1,47 +1,27 @@
 """Watches a mechanism for anything but `rng`, `data` and its parameters deciding its output."""
 
 import builtins
-import os
 import random
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from dpverify.core.errors import Undecided
-from dpverify.core.running import libraries
+from dpverify.core.errors import OutOfTime, Undecided
+from dpverify.core.running import caches, libraries, outside, pretending
 from dpverify.core.running.generator import UNUSED_BITS
+from dpverify.core.running.interrupts import FloatError as FloatError
 from dpverify.core.running.interrupts import is_library, place, refuse, state
 from dpverify.core.running.mechanism import Mechanism
 from dpverify.core.running.outputs import Outputs
-from dpverify.core.running.reach import ABSENT, Probe, Reach, Slot, same
+from dpverify.core.running.reach import ABSENT, Probe, Reach, Slot, is_cache, same
 
-_CLOCKS = ("time", "monotonic", "perf_counter", "process_time")
-#: Where values from outside enter: each is a module, a function's name and what it does.
-_OUTSIDE = [
-    *((os, name, "draws from the system") for name in ("urandom", "getrandom") if name in dir(os)),
-    (random, "_urandom", "draws from the system, not from rng"),
-    *((time, clock + unit, "reads the clock") for clock in _CLOCKS for unit in ("", "_ns")),
-    (os, "getpid", "differs between processes"),
-    (builtins, "open", "opens a file"),
-    (builtins, "input", "reads input"),
-]
-#: Names whose result can differ between runs, and that cannot be watched.
-_UNWATCHABLE = frozenset(
-    {"eval", "exec", "globals", "__import__", "import_module", "environ", "getenv"}
-    | {"datetime", "Thread", "ThreadPoolExecutor", "subprocess", "ctypes"}
-)
 _CHEAP_ITEMS = 2000
 _LOCK = threading.RLock()
-
-
-class FloatError(Undecided):
-    """Plain floats overflowed, underflowed or gave NaN."""
 
 
 class Guards:
@@ -51,13 +31,11 @@ class Guards:
         self.mechanism = mechanism
         self.outputs = Outputs(mechanism.name)
         self._reach = Reach(mechanism.function)
-        self._shared = Reach((random.random, np.random.random.__self__, UNUSED_BITS)).probes  # type: ignore[attr-defined]
-        self._states: list[tuple[Probe, Any]] = []
-        self._cheap: list[tuple[Probe, Any]] = []
-        self._runs = 0
-        self._caught: Undecided | None = None
-        if unwatchable := sorted(self._reach.names & _UNWATCHABLE):
-            raise Undecided(f"{mechanism.name} uses {unwatchable[0]}, which cannot be followed")
+        shared = Reach((*outside.GLOBAL_GENERATORS, UNUSED_BITS)).probes
+        self._shared = [Probe("a global random generator", probe.read) for probe in shared]
+        self._watch: _Watch | None = None
+        #: Once state has changed, later runs no longer start where a first call would.
+        self._spoiled: Undecided | None = None
 
     @contextmanager
     def watching(self, lift: Callable[[Any], Any] | None = None) -> Iterator[None]:
@@ -66,33 +44,142 @@ class Guards:
         With `lift`, the float arrays that the mechanism makes hold the engine's numbers, so
         that it can update them in place.
         """
+        if self._spoiled is not None:
+            raise self._spoiled
         with _LOCK, ExitStack() as undo, np.errstate(all="call", call=_float_error):
-            table = dict(libraries.replacements(lift))
-            for module, name, does in _OUTSIDE:
-                original = getattr(module, name)
-                table[id(original)] = _watched(original, f"{name.strip('_')} {does}")
-                _swap(undo, Slot(vars(module), name), table[id(original)])
-            undo.callback(setattr, random.Random, "seed", random.Random.seed)
-            random.Random.seed = _seed  # type: ignore[method-assign]
-            for slot in self._reach.slots:
-                held = slot.get()
-                new = libraries.BUILTINS.get(slot.name) if held is ABSENT else table.get(id(held))
-                if new is not None:
-                    _swap(undo, slot, new)
-            if "except" in self._reach.names:
-                undo.callback(sys.settrace, sys.gettrace())
-                sys.settrace(self._notice_errors)
-            self._caught = None
-            self._remember()
-            yield
-            self._check(self._states)
+            undo.callback(setattr, self, "_watch", self._watch)
+            watch = self._watch = _Watch(self._reach, undo, lift)
+            watch.remember(self._shared, every_run=False)
+            try:
+                yield
+            except (KeyboardInterrupt, OutOfTime):
+                raise
+            except Undecided:  # Its message names a line, so it goes first.
+                with suppress(Undecided):
+                    self._check(watch.states)
+                raise
+            except BaseException:  # The caller may try again, and has to find the same state.
+                self._check(watch.states)
+                raise
+            self._check(watch.states)
 
     def after_run(self) -> None:
         """Small state is checked after every run; the rest, at runs 1, 2, 4 and so on."""
-        if self._caught is not None:
-            raise self._caught
-        self._runs += 1
-        self._check(self._cheap if self._runs & (self._runs - 1) else self._states)
+        if (watch := self._watch) is not None:
+            if watch.caught is not None:
+                raise watch.caught
+            watch.runs += 1
+            self._check(watch.cheap if watch.runs & (watch.runs - 1) else watch.states)
+
+    def _check(self, states: list[tuple[Probe, Any]]) -> None:
+        for probe, before in states:
+            if not same(before, probe.read()):
+                self._spoiled = Undecided(
+                    f"running {self.mechanism.name} changed {probe.label}: a mechanism must "
+                    "draw only from rng, and keep no state between calls"
+                )
+                if self._watch is not None:
+                    self._watch.put_back()
+                raise self._spoiled
+
+
+class _Watch:
+    """The stand-ins and the remembered state of one `Guards.watching`."""
+
+    def __init__(self, reach: Reach, undo: ExitStack, lift: Callable[[Any], Any] | None) -> None:
+        self.states: list[tuple[Probe, Any]] = []
+        self.cheap: list[tuple[Probe, Any]] = []
+        self.runs = 0
+        #: An error that the user's code saw, and that a run on floats would not have raised.
+        self.caught: BaseException | None = None
+        self._reach, self._undo = reach, undo
+        self._table = {**libraries.replacements(lift), **pretending.ALIASES}
+        self._restorers: list[Callable[[], None]] = []
+        self._room = _CHEAP_ITEMS
+        self._slots = self._probes = 0
+        self._import = builtins.__import__
+        self._swap(Slot(vars(builtins), "__import__"), self._importing)
+        self._swap(Slot(random.Random, "seed"), outside.seed)
+        undo.callback(sys.settrace, sys.gettrace())
+        self._cover()
+
+    def remember(self, probes: list[Probe], every_run: bool = True) -> None:
+        for probe in probes:
+            before = probe.read()
+            self.states.append((probe, before))
+            if probe.save is not None:
+                self._restorers.append(probe.save())
+            if every_run and type(before) is list and len(before) + 10 <= self._room:
+                self._room -= len(before) + 10
+                self.cheap.append((probe, before))
+
+    def put_back(self) -> None:
+        """Leave no exact value in the user's containers, and let the next check start afresh."""
+        while self._restorers:
+            self._restorers.pop()()
+
+    def _adopt(self, label: str, thing: Any) -> None:
+        """Watch something that came within reach during a run."""
+        running, state.running = state.running, False
+        try:
+            if self._reach.add(label, thing):
+                self._cover()
+        except Undecided as problem:
+            state.pending = state.pending or problem
+            raise
+        finally:
+            state.running = running
+
+    def _cover(self) -> None:
+        """Put stand-ins in, and remember the state of, all that is newly within reach."""
+        reach = self._reach
+        outside.refuse_unwatchable(reach.names)
+        self._cover_modules()
+        slots, self._slots = reach.slots[self._slots :], len(reach.slots)
+        probes, self._probes = reach.probes[self._probes :], len(reach.probes)
+        for slot in slots:
+            held = slot.get()
+            if held is ABSENT:
+                new = pretending.BUILTINS.get(slot.name)
+            elif is_cache(held) and id(held) not in self._table:
+                new = self._table[id(held)] = caches.stand_in(held, self._adopt)
+            else:
+                new = self._table.get(id(held)) or outside.global_draw(held)
+            if new is not None:
+                self._swap(slot, new)
+        self.remember([*(slot.probe() for slot in slots), *probes])
+        if "except" in reach.names:
+            sys.settrace(self._notice_errors)
+
+    def _cover_modules(self) -> None:
+        changes = (*outside.stand_ins(self._reach.names), *pretending.stand_ins())
+        for module, name, wrap in changes:
+            original = getattr(module, name)
+            if id(original) not in self._table:
+                new = self._table[id(original)] = wrap(original)
+                self._table[id(new)] = new
+            self._swap(Slot(vars(module), name), self._table[id(original)])
+
+    def _swap(self, slot: Slot, value: Any) -> None:
+        if (held := slot.get()) is not value:
+            self._undo.callback(slot.set, held)
+            slot.set(value)
+
+    def _importing(self, name: str, *args: Any, **keywords: Any) -> Any:
+        """An import inside a mechanism gives the stand-in, or a module that is then watched."""
+        if not state.running or is_library(sys._getframe(1).f_globals.get("__name__")):
+            return self._import(name, *args, **keywords)
+        state.running = False  # Loading a module is no part of the run.
+        try:
+            known = len(sys.modules)
+            with np.errstate(all="ignore"):
+                module = self._import(name, *args, **keywords)
+            if len(sys.modules) > known:
+                self._cover_modules()
+        finally:
+            state.running = True
+        self._adopt(name, module)
+        return self._table.get(id(module), module)
 
     def _notice_errors(self, frame: FrameType, event: str, detail: Any) -> Any:
         """A library that rejects a stand-in number raises an error that a float would not."""
@@ -100,58 +187,15 @@ class Guards:
             frame.f_trace_lines = False
             if is_library(frame.f_globals.get("__name__")):
                 return None
-        elif event == "exception" and issubclass(detail[0], TypeError | AttributeError):
-            self._caught = Undecided(
-                f"{place([(frame, frame.f_lineno)])}: the mechanism catches a "
-                f"{detail[0].__name__}, which exact values may have caused"
-            )
-        return self._notice_errors
-
-    def _remember(self) -> None:
-        slots = [Probe(s.name, lambda s=s: [s.get()]) for s in self._reach.slots]  # type: ignore[misc]
-        shared = [Probe("a global random generator", probe.read) for probe in self._shared]
-        own = [(probe, probe.read()) for probe in (*slots, *self._reach.probes)]
-        self._states = [*own, *((probe, probe.read()) for probe in shared)]
-        lists = [(probe, before) for probe, before in own if type(before) is list]
-        small = sum(len(before) + 10 for _, before in lists) <= _CHEAP_ITEMS
-        self._cheap = lists if small else []
-
-    def _check(self, states: list[tuple[Probe, Any]]) -> None:
-        for probe, before in states:
-            if not same(before, probe.read()):
-                raise Undecided(
-                    f"running {self.mechanism.name} changed {probe.label}: a mechanism must "
-                    "draw only from rng, and keep no state between calls"
+        elif event == "exception":
+            if issubclass(detail[0], Undecided | OutOfTime | KeyboardInterrupt):
+                self.caught = detail[1]
+            elif issubclass(detail[0], TypeError | AttributeError | RecursionError | MemoryError):
+                self.caught = self.caught or Undecided(
+                    f"{place([(frame, frame.f_lineno)])}: the mechanism catches a "
+                    f"{detail[0].__name__}, which exact values may have caused"
                 )
-
-
-def _swap(undo: ExitStack, slot: Slot, value: Any) -> None:
-    undo.callback(slot.set, slot.get())
-    slot.set(value)
-
-
-def _watched(original: Callable[..., Any], problem: str) -> Callable[..., Any]:
-    def function(*args: Any, **keywords: Any) -> Any:
-        if state.running and not _is_incidental():
-            refuse(f"{problem}; a mechanism may depend only on rng, data and its parameters")
-        return original(*args, **keywords)
-
-    return function
-
-
-def _is_incidental() -> bool:
-    """Whether the call comes from logging or from our own code, and not from the mechanism."""
-    caller = sys._getframe(2).f_globals.get("__name__", "")
-    return bool(caller.partition(".")[0] in ("logging", "dpverify", "threading", "z3", "sympy"))
-
-
-_SEED = random.Random.seed
-
-
-def _seed(self: random.Random, a: Any = None, version: int = 2) -> None:
-    if a is None and state.running:
-        refuse("random.Random() draws from the system, not from rng")
-    _SEED(self, a, version)
+        return self._notice_errors
 
 
 def _float_error(kind: str, flag: int) -> None:

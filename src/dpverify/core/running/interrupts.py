@@ -29,6 +29,10 @@ class MachineFloat(Undecided):
     """The mechanism needs a machine float where it has an exact value."""
 
 
+class FloatError(Undecided):
+    """Plain floats overflowed, underflowed or gave NaN."""
+
+
 def interrupt(reason: BaseException) -> NoReturn:
     """Record `reason`, then raise it. The run is void even if the exception is caught."""
     if state.running and state.pending is None:
@@ -52,7 +56,9 @@ def place(frames: Iterable[tuple[FrameType, int]]) -> str:
 @cache
 def is_library(module: str | None) -> bool:
     """Whether a module is Python's, ours or a numerical library's, rather than the user's."""
-    if not module or module.startswith("dpverify.proofs.examples"):
+    if not isinstance(module, str):  # As on a metaclass.
+        return module is not None
+    if module.startswith("dpverify.proofs.examples"):
         return False
     top = module.partition(".")[0]
     if top in sys.stdlib_module_names:  # Unless the user's own file has taken the name.

@@ -20,6 +20,10 @@ class Raised(Exception):
     def __init__(self, data: Any, error: BaseException) -> None:
         self.place = place(reversed(list(walk_tb(error.__traceback__))))
         self.error = f"{type(error).__name__}: {error}"
+        if "float" in self.error and ("as an integer" in self.error or "non-int" in self.error):
+            self.error += (
+                " (parameters are floats; annotate a whole one with int, and fix it with at)"
+            )
         super().__init__(f"{self.place}: on data={shown(data)} the mechanism raised {self.error}")
 
 
@@ -45,12 +49,18 @@ class Mechanism:
             if a.default is a.empty and a.kind in (*positional, a.KEYWORD_ONLY)
         ]
         self.parameters = tuple(a.name for a in free)
+        self._whole = [a.name for a in free if a.annotation in (int, "int")]
+        self._fixed: dict[str, int] = {}
         self._positional = [a.name for a in free if a.kind in positional]
         self._keywords = [a.name for a in free if a.kind not in positional]
 
+    def fix_whole(self, texts: Mapping[str, str]) -> None:
+        """Have each parameter that is annotated `int` passed as one, if its text is whole."""
+        self._fixed = {x: int(texts[x]) for x in self._whole if texts.get(x, "").isdecimal()}
+
     def bound(self, values: Mapping[str, Any]) -> Callable[[Any, Any], Any]:
         """The function of `rng` and `data` alone. It never sees the caller's own `data`."""
-        function = self.function
+        function, values = self.function, {**values, **self._fixed}
         args = [values[name] for name in self._positional]
         keywords = {name: values[name] for name in self._keywords}
         checked: Any = None
@@ -60,6 +70,8 @@ class Mechanism:
             if data is not checked:
                 if _is_immutable(data):
                     checked = data
+                elif type(data) is tuple:  # Equal records of a dataset are separate objects.
+                    data = tuple([copy.deepcopy(record) for record in data])
                 else:
                     data = copy.deepcopy(data)
             return function(rng, data, *args, **keywords)

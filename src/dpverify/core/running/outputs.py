@@ -1,8 +1,10 @@
 """Which return values can be told apart exactly, and their plain Python form."""
 
+import copy
 import dataclasses
 import enum
 import math
+from collections import Counter, OrderedDict, defaultdict
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -12,7 +14,7 @@ import numpy as np
 from dpverify.core.errors import Undecided
 from dpverify.core.running.real import Real
 
-_ATOMIC = frozenset({int, bool, str, bytes, type(None), Fraction})
+_ATOMIC = frozenset({int, bool, str, bytes, type(None), Fraction, range})
 
 
 class Outputs:
@@ -20,17 +22,24 @@ class Outputs:
 
     def __init__(self, mechanism: str) -> None:
         self._mechanism = mechanism
-        self._printed: dict[Any, str] = {}
+        self._printed: dict[Any, tuple[str, list[str]]] = {}
+        #: What the plain form of the current output leaves out, and an observer could see.
+        self._dropped: list[str] = []
 
     def plain(self, value: Any) -> Any:
-        """`value` with Python scalars for NumPy's, and tuples for lists and arrays."""
+        """`value` with Python scalars for NumPy's, and tuples for lists, arrays and dicts."""
+        self._dropped = []
         output = self._convert(value)
         text = repr(output)
-        if self._printed.setdefault(output, text) != text:
+        first, dropped = self._printed.setdefault(output, (text, self._dropped))
+        if first != text:
             raise self._refusal(
-                f"both {self._printed[output]} and {text}, which are equal but print differently; "
+                f"both {first} and {text}, which are equal but print differently; "
                 "convert them to one type"
             )
+        if dropped != self._dropped:
+            a, b = (", ".join(forms) or "a plain value" for forms in (dropped, self._dropped))
+            raise self._refusal(f"{text} in two forms ({a}; {b}); return tuples in a fixed order")
         return output
 
     def _convert(self, value: Any) -> Any:
@@ -46,6 +55,8 @@ class Outputs:
                 )
             return number
         if issubclass(kind, np.generic | np.ndarray):
+            if value.ndim:
+                self._dropped.append(f"an array of shape {value.shape}")
             value = value.tolist()
             return self._convert(value) if type(value) is not kind else value
         if kind in (float, Decimal):
@@ -53,17 +64,29 @@ class Outputs:
                 raise self._refusal("NaN, which is not equal to itself")
             return value
         if kind in (tuple, list):
+            self._dropped.append(f"a {kind.__name__}")
             return tuple(map(self._convert, value))
         if issubclass(kind, tuple) and hasattr(kind, "_make"):
             return value._make(map(self._convert, value))
         if kind in (set, frozenset):
-            return frozenset(sorted(map(self._convert, value), key=repr))
+            items = list(map(self._convert, value))
+            if all(type(item) in (int, float) for item in items):  # Others print by a salted hash.
+                self._dropped.append(f"a set in the order {items}")
+            return frozenset(sorted(items, key=repr))
+        if kind in (dict, Counter, OrderedDict, defaultdict):
+            pairs = [(self._convert(key), self._convert(item)) for key, item in value.items()]
+            self._dropped.append(f"a {kind.__name__} with the keys {[key for key, _ in pairs]}")
+            return tuple(sorted(pairs, key=lambda pair: repr(pair[0])))
         if issubclass(kind, enum.Enum):
             return value
         if dataclasses.is_dataclass(value) and vars(kind).get("__hash__"):
             fields = dataclasses.fields(value)
-            if all(field.compare and field.init for field in fields):
-                return kind(**{f.name: self._convert(getattr(value, f.name)) for f in fields})
+            extra = getattr(value, "__dict__", {}).keys() - {field.name for field in fields}
+            if all(field.compare for field in fields) and not extra:
+                output = copy.copy(value)  # Its constructor may change what it is given.
+                for name in (field.name for field in fields):
+                    object.__setattr__(output, name, self._convert(getattr(value, name)))
+                return output
         raise self._refusal(
             f"a {kind.__name__}, and it is not known when two of those are the same output; "
             "return numbers, strings or tuples of them"
