@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from dpverify.core import formula as f
+from dpverify.core.boxes import RealSpace
 from dpverify.core.algebra.scope import Goal, Sign
 from dpverify.core.enclose import Point, holds
 from dpverify.core.errors import InputError, Undecided
@@ -34,6 +35,10 @@ class _Refuted(Exception):
 
 
 def privacy_of(survey: Survey, epsilon: Any, delta: Any, timeout: float | None) -> Verdict:
+    if isinstance(survey.space, RealSpace):
+        from dpverify.proofs import real_records
+
+        return real_records.privacy_of(survey, epsilon, delta, timeout)
     setting = survey.setting
     claim = Claim(setting.expression(epsilon, "epsilon"), setting.expression(delta, "delta"))
     room = claim.delta.substitute(setting.at)
@@ -59,6 +64,10 @@ def privacy_of(survey: Survey, epsilon: Any, delta: Any, timeout: float | None) 
 
 
 def violation_of(survey: Survey, epsilon: Any, timeout: float | None) -> Verdict:
+    if isinstance(survey.space, RealSpace):
+        from dpverify.proofs import real_records
+
+        return real_records.violation_of(survey, epsilon, timeout)
     header = survey.header("violation", epsilon=str(survey.setting.expression(epsilon, "epsilon")))
 
     def work() -> Verdict:

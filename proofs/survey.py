@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from dpverify.core.boxes import RealSpace
 from dpverify.core.algebra.value import ZERO, Value
 from dpverify.core.deadline import within
 from dpverify.core.enclose import Point
@@ -80,6 +81,10 @@ class Survey:
 
     @property
     def cross_check(self) -> str:
+        if isinstance(self.space, RealSpace):
+            from dpverify.proofs import real_records
+
+            return real_records.cross_check(self)
         return next(case.cross_check for case in self.cases if case.cross_check)
 
     def at(self, point: Point) -> Survey:

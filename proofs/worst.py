@@ -8,6 +8,7 @@ import numpy as np
 from flint import arb
 
 from dpverify.core import formula as f
+from dpverify.core.boxes import RealSpace
 from dpverify.core.algebra.scope import Goal
 from dpverify.core.algebra.value import Value
 from dpverify.core.errors import Undecided
@@ -55,6 +56,10 @@ class _Exceeded(Exception):
 
 def worst_of(survey: Survey, timeout: float | None) -> WorstCase:
     """Guess the winner from numbers; add whichever comparison the checker finds to beat it."""
+    if isinstance(survey.space, RealSpace):
+        from dpverify.proofs import real_records
+
+        return real_records.worst_of(survey, timeout)
     header = survey.header("worst")
     winners: dict[int, list[Comparison]] = {}
 

@@ -6,12 +6,16 @@ The checker never searches, and imports no prover and no SymPy. It trusts `core.
 from typing import Any
 
 from dpverify.proofs.checker.claims import check_claim
+from dpverify.proofs.checker.indexed import check_indexed
 from dpverify.proofs.checker.ledger import Checked, Ledger, Prover, Rejected
 from dpverify.proofs.checker.mechanisms import check_mechanism
+from dpverify.proofs.checker.records import check_records
 
 FORMAT = 1
 _KINDS = {
     "claim": check_claim,
+    "indexed": check_indexed,
+    "real_privacy": check_records,
     **dict.fromkeys(("privacy", "violation", "worst"), check_mechanism),
 }
 

@@ -1,0 +1,107 @@
+"""Bounds an expression that is affine in the records, on a box cut down by further facts.
+
+Farkas: a value is non-negative if it stays so after non-negative multiples of facts are taken
+off. What is left is affine, so it is least at the corner that the signs of its slopes pick.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import TypeAlias
+
+from dpverify.core.algebra import polynomial as poly
+from dpverify.core.algebra.normal import Normaliser
+from dpverify.core.algebra.polynomial import CACHE_SIZE, Monomial
+from dpverify.core.algebra.scope import Scope, Sign
+from dpverify.core.algebra.signs import evident
+from dpverify.core.algebra.value import ZERO, Value, constant, quotient, total, variable
+from dpverify.core.boxes import PREFIX, Range
+from dpverify.core.rules.step import parsed, require
+
+#: Pairs of a fact's position and the formula that it is multiplied by.
+Multipliers: TypeAlias = list[tuple[int, str]]
+
+
+def records_in(value: Value) -> frozenset[str]:
+    return frozenset(name for name in value.names if name.startswith(PREFIX))
+
+
+@lru_cache(maxsize=CACHE_SIZE)
+def affine(value: Value) -> tuple[Value, dict[str, Value]] | None:
+    """The constant and each variable's slope, if `value` is affine in the records."""
+    if records_in(Value(value.bottom, poly.ONE)):
+        return None
+    parts: dict[str, list[tuple[Monomial, int]]] = {"": []}
+    for m, c in poly.terms(value.top):
+        moving = [x for x in m.powers if any(name.startswith(PREFIX) for name in x.names)]
+        if len(moving) > 1 or any(x.kind != "var" or m.powers[x] != 1 for x in moving):
+            return None
+        rest = poly.monomial({x: e for x, e in m.powers.items() if x not in moving})
+        parts.setdefault(moving[0].name if moving else "", []).append((rest, c))
+    slopes = {name: quotient(poly.collect(terms), value.bottom) for name, terms in parts.items()}
+    return slopes.pop(""), slopes
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """The parameters in `base` and the records within `ranges` at which all `facts` hold."""
+
+    base: Scope
+    ranges: Mapping[str, Range]
+    facts: tuple[Sign, ...] = ()
+
+    def knowing(self, *facts: Sign) -> "Cell":
+        plain = (fact for fact in facts if not records_in(fact.value))
+        return Cell(self.base.assuming(*plain), self.ranges, (*self.facts, *facts))
+
+    @cached_property
+    def scope(self) -> Scope:
+        return self.about(frozenset(self.ranges))
+
+    def about(self, names: frozenset[str]) -> Scope:
+        """A scope that holds the cell, and bounds only the variables in `names` or in a fact."""
+        names = names.union(*(fact.value.names for fact in self.facts))
+        ends = (
+            fact
+            for name, ends in self.ranges.items()
+            if name in names
+            for fact in within(variable(name), ends)
+        )
+        return self.base.assuming(*ends, *self.facts)
+
+    def lowest(self, value: Value, multipliers: Multipliers) -> Value | None:
+        """A lower bound on `value` in terms of the parameters, if this rule gives one."""
+        for position, text in multipliers:
+            fact, relation = self.facts[position]
+            normaliser = Normaliser(self.base)
+            factor = normaliser.value(parsed(text))
+            require(not normaliser.conditions, f"the multiplier {text} may be undefined")
+            usable = relation == "==" or relation != "!=" and evident(factor, ">", self.base)
+            require(usable, f"a fact cannot be multiplied by {text}")
+            value -= factor * fact
+        if (form := affine(value)) is None:
+            return None
+        parts = [form[0]]
+        for name, slope in form[1].items():
+            ends = zip(self.ranges[name], (slope, -slope), strict=True)
+            worst = (end for end, rise in ends if evident(rise, ">=", self.base))
+            if (end := next(worst, None)) is None:
+                return None
+            parts.append(slope * constant(end))
+        return total(parts)
+
+    def is_nonnegative(self, value: Value, multipliers: Multipliers) -> bool:
+        bound = self.lowest(value, multipliers)
+        return bound is not None and evident(bound, ">=", self.base)
+
+    def is_empty(self, multipliers: Multipliers) -> bool:
+        """Whether the facts give 0 > 0: by a positive bound on zero, or by a strict fact."""
+        bound = self.lowest(ZERO, multipliers)
+        strict = any(self.facts[position].relation == ">" for position, _ in multipliers)
+        return bound is not None and evident(bound, ">=" if strict else ">", self.base)
+
+
+def within(value: Value, ends: Range) -> list[Sign]:
+    low, high = ends
+    above = [] if low is None else [Sign(value - constant(low), ">=")]
+    return above if high is None else [*above, Sign(constant(high) - value, ">=")]

@@ -1,0 +1,199 @@
+"""Searches for the steps that reduce a relation between sums to one between plain numbers."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+from dpverify.core import formula as f
+from dpverify.core.algebra import polynomial as poly
+from dpverify.core.algebra.normal import named
+from dpverify.core.algebra.scope import Sign
+from dpverify.core.algebra.signs import evident
+from dpverify.core.algebra.value import ZERO, Value, linear, of_term, total, variable
+from dpverify.core.formula import Formula
+from dpverify.proofs.checker.families import canonical, instance, term_at
+from dpverify.proofs.checker.indexed import parts_around, telescoped
+from dpverify.proofs.checker.ledger import Rejected
+from dpverify.proofs.indexed.drafts import FAILED, Draft
+
+_ZERO, _ONE = f.number(0), f.number(1)
+#: Gives a draft from which the goal may follow, or raises.
+Move = Callable[[], Draft]
+
+
+class Gathered(NamedTuple):
+    """A value as one sum plus a rest."""
+
+    node: Formula
+    rest: Value
+
+
+def proof_of(draft: Draft, relation: Formula, depth: int) -> dict[str, Any]:
+    """A proof for `conclude`, from the frame at which `draft` began."""
+    done, proofs = shown(draft, relation, depth), {}  # type: ignore[var-annotated]
+    done.frame.need(*done.frame.sign(relation, proofs), proofs)
+    return {"steps": list(done.steps), "proofs": proofs}
+
+
+def shown(draft: Draft, relation: Formula, depth: int) -> Draft:
+    """A draft from which `relation` follows. Sums are entered at most `depth` deep."""
+    draft = draft.ready(relation)
+    sign = draft.frame.sign(relation, {})
+    if evident(*sign, draft.frame.scope):
+        return draft
+    moves = _moves(draft, relation, sign, depth - 1) if depth else ()
+    for move in itertools.chain([lambda: draft], moves):
+        with suppress(*FAILED):
+            if (result := move()).holds(relation):
+                return result
+    raise Rejected(f"no proof of {relation} was found")
+
+
+def _moves(draft: Draft, relation: Formula, sign: Sign, depth: int) -> Iterator[Move]:
+    if halves := _without_abs(relation):
+        yield lambda: shown(shown(draft, halves[0], depth + 1), halves[1], depth + 1)
+        return
+    gathered = list(_gathered(draft, sign.value)) if sign.relation != "!=" else []
+    weak = ">=" if sign.relation == ">" else sign.relation
+    for whole in gathered:
+        for node in _with_rest_spread(draft, whole):
+            for each in dict.fromkeys((sign.relation, weak)):
+                yield partial(_termwise, draft, node, each, depth)
+    if len(gathered) > 1:
+        yield lambda: _all_termwise(draft, [x.node for x in gathered], weak, depth)
+    yield lambda: _linked(_assumptions_summed(draft, relation, sign.value), sign.value)
+    pivots = [x for _, x in draft.subscripts(relation)]
+    ends = [x for link in draft.frame.given for span in link.quantified()[1] for x in span[1:]]
+    breaks = [f.name(x) for x in f.names_in(*(end for end in ends if end.kind == "add"))]
+    for node, _ in gathered:
+        for index in dict.fromkeys([*breaks, *pivots, *node.span[1:]]):
+            outside = [x for x in _inside(node, index) if not draft.holds(x)]
+            if not outside:
+                yield partial(_one_apart, draft, node, index, weak, depth)
+            elif index in breaks and not any(draft.holds(x.negated()) for x in outside):
+                yield partial(_by_cases, draft, relation, outside[0], depth)
+    if sign.relation == "==" and gathered:
+        below, above = (Formula("chain", relation.args, side) for side in ("<=", ">="))
+        yield lambda: shown(shown(draft, below, depth + 1), above, depth + 1)
+
+
+def _without_abs(relation: Formula) -> list[Formula]:
+    small, large = relation.args if relation.text[0] == "<" else reversed(relation.args)
+    if relation.text[0] not in "<>" or not small.is_call("Abs"):
+        return []
+    less = relation.text.replace(">", "<")
+    has_sum = any(node.is_call("Sum") for node in small.walk())
+    return [f.relate(x, less, large) for x in (small.args[0], f.neg(small.args[0])) if has_sum]
+
+
+def _inside(node: Formula, index: Formula) -> list[Formula]:
+    return [f.relate(node.span[1], "<=", index), f.relate(index, "<=", node.span[2])]
+
+
+def _gathered(draft: Draft, value: Value) -> Iterator[Gathered]:
+    """For each range, the value with its denominators cleared and its sums over that merged."""
+    sums, frame = draft.sums_in(value), draft.frame
+    top, bottom = (Value(p, poly.ONE) for p in value)
+    lowest = {named(x): min(m.powers.get(named(x), 0) for m, _ in value.top) for x in sums}
+    scale = of_term(poly.monomial({x: -e for x, e in lowest.items() if e < 0}))
+    top *= -scale if evident(-bottom * scale, ">", frame.scope) else scale
+    index = f.name("j")
+    while index.text in frame.variables | frame.families:
+        index = f.name(index.text + "_prime")
+    for limits in dict.fromkeys(node.span[1:] for node in sums.values()):
+        own = [name for name, node in sums.items() if node.span[1:] == limits]
+        terms, rest = [], []
+        for m, c in poly.terms(top.top):
+            name = next((x for x in own if m.powers.get(named(x), 0) > 0), None)
+            if name is None:
+                rest.append(of_term(m, c))
+            else:
+                factor = frame.stand_ins.formula(of_term(m, c) / variable(name))
+                terms.append(f.mul(factor, term_at(sums[name], index)))
+        if terms:
+            yield Gathered(f.summed(f.add(*terms), (index, *limits)), total(rest))
+
+
+def _with_rest_spread(draft: Draft, whole: Gathered) -> Iterator[Formula]:
+    """The sum with the rest shared among its terms: by weights of known total, evenly, or not."""
+    (node, rest), stand_ins = whole, draft.frame.stand_ins
+    index, first, last = node.span
+    shares = []
+    for fact, relation in draft.frame.scope.facts if rest else ():
+        for name, part in draft.sums_in(fact).items() if relation == "==" else ():
+            form = linear(fact, name)
+            if form and form[1] and part.span[1:] == (first, last) and not draft.sums_in(form[1]):
+                shares.append(f.mul(stand_ins.formula(-form[0] / form[1]), term_at(part, index)))
+    if rest and draft.holds(f.relate(first, "<=", last)):
+        shares.append(f.div(_ONE, f.add(last, f.neg(first), _ONE)))
+    for share in shares:
+        yield f.summed(f.add(node.args[0], f.mul(stand_ins.formula(rest), share)), node.span)
+    yield node
+
+
+def _termwise(draft: Draft, node: Formula, relation: str, depth: int) -> Draft:
+    if draft.holds(f.relate(node.span[1], ">", node.span[2])):
+        return draft
+    inner, term = draft.inside(node)
+    return draft.terms(node, relation, shown(inner, f.relate(term, relation, _ZERO), depth))
+
+
+def _all_termwise(draft: Draft, nodes: list[Formula], relation: str, depth: int) -> Draft:
+    for node in nodes:
+        draft = _termwise(draft, node, relation, depth)
+    return draft
+
+
+def _one_apart(draft: Draft, node: Formula, index: Formula, relation: str, depth: int) -> Draft:
+    draft = _all_termwise(draft, list(parts_around(node, index)), relation, depth)
+    return _split(draft, node, index)
+
+
+def _split(draft: Draft, node: Formula, index: Formula) -> Draft:
+    pieces = f.add(node, term_at(node, index), *parts_around(node, index))
+    return draft.ready(pieces).then("around", sum=str(node), at=str(index))
+
+
+def _by_cases(draft: Draft, relation: Formula, condition: Formula, depth: int) -> Draft:
+    fact = draft.frame.sign(condition, {})
+    branches = {
+        key: proof_of(draft.within(draft.frame.knowing(side)), relation, depth + 1)
+        for key, side in (("then", fact), ("else", fact.negated()))
+    }
+    return draft.then("cases", on=str(condition), fact=str(relation), **branches)
+
+
+def _assumptions_summed(draft: Draft, relation: Formula, value: Value) -> Draft:
+    """Add up each `All` over its innermost index, where that bears on a sum in `value`."""
+    sums = draft.sums_in(value)
+    ranges = dict.fromkeys(node.span for node in sums.values())
+    for link, span in itertools.product(draft.frame.given, ranges):
+        if not link.quantified()[1] or link.text == "!=":
+            continue
+        for at in itertools.product(*draft.candidates(link, relation)[:-1]):
+            each = link
+            for index in (*at, span[0]):
+                each = instance(each, index)
+            gap = f.sub(*(reversed(each.args) if link.text[0] == "<" else each.args))
+            with suppress(*FAILED):
+                node = f.summed(gap, span)
+                more = _termwise(draft, node, link.text.replace("<", ">"), 0)
+                draft = more if more.value(node).names & sums.keys() else draft
+    return draft
+
+
+def _linked(draft: Draft, value: Value) -> Draft:
+    """Relate the sums that differ by a last term, and those whose terms are one index apart."""
+    values = [value, *(fact.value for fact in draft.frame.scope.facts)]
+    nodes = list({name: x for v in values for name, x in draft.sums_in(v).items()}.values())
+    for node, other in itertools.permutations(nodes, 2):
+        with suppress(*FAILED):
+            index, first, last = node.span
+            shorter = draft.value(f.sub(last, f.add(other.span[2], _ONE))) == ZERO
+            if shorter and (node.args[0], first) == (other.args[0], other.span[1]):
+                draft = _split(draft, node, last)
+            elif canonical(f.summed(term_at(node, f.add(index, _ONE)), node.span)) == other:
+                draft = draft.ready(telescoped(node)).then("telescope", sum=str(node))
+    return draft
