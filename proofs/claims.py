@@ -48,6 +48,10 @@ def prove_relations(
     """
     claim = _Claim(list(links), list(given), sorted(integers))
     try:
+        if any(formula.is_indexed for formula in (*links, *given)):
+            from dpverify.proofs.indexed import judge
+
+            return within(timeout, lambda: judge(claim.links, claim.given, claim.integers))
         return within(timeout, lambda: claim.judge(where_defined, low_effort))
     except Undecided as problem:
         return Verdict("unknown", claim.text, str(problem))

@@ -7,8 +7,8 @@ from fractions import Fraction
 from typing import Any
 
 from dpverify.core import formula as f
-from dpverify.core.boxes import RealSpace
 from dpverify.core.algebra.scope import Goal, Sign
+from dpverify.core.boxes import RealSpace
 from dpverify.core.enclose import Point, holds
 from dpverify.core.errors import InputError, Undecided
 from dpverify.core.formula import Formula

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from dpverify.core.boxes import RealSpace
 from dpverify.core.algebra.value import ZERO, Value
+from dpverify.core.boxes import RealSpace
 from dpverify.core.deadline import within
 from dpverify.core.enclose import Point
 from dpverify.core.errors import InputError, Undecided

@@ -8,9 +8,9 @@ import numpy as np
 from flint import arb
 
 from dpverify.core import formula as f
-from dpverify.core.boxes import RealSpace
 from dpverify.core.algebra.scope import Goal
 from dpverify.core.algebra.value import Value
+from dpverify.core.boxes import RealSpace
 from dpverify.core.errors import Undecided
 from dpverify.core.formula import Formula
 from dpverify.core.integrals.taylor import EFFORTS

@@ -107,7 +107,9 @@ class Frame:
         if (known := self.sums.get(canonical(node))) is not None:
             return known
         inside, index = self.over(node.span, proofs)
-        return self._by_linearity(inside.value(term_at(node, index), proofs), index.text, first, last)
+        return self._by_linearity(
+            inside.value(term_at(node, index), proofs), index.text, first, last
+        )
 
     def _by_linearity(self, term: Value, index: str, first: Value, last: Value) -> Value:
         """A sum splits at each plus sign, and a factor that is free of the index comes out.

@@ -89,7 +89,9 @@ def _proof(
 def _readable(node: Formula) -> Formula:
     if node.is_call("Sum"):
         letter = next(f.name(x) for x in ("i", "j", "s", "u", "index") if x not in node.names)
-        node = f.summed(node.args[0].substitute({node.span[0].text: letter}), (letter, *node.span[1:]))
+        node = f.summed(
+            node.args[0].substitute({node.span[0].text: letter}), (letter, *node.span[1:])
+        )
     return Formula(node.kind, tuple(map(_readable, node.args)), node.text)
 
 
@@ -98,7 +100,9 @@ def _counting(formulas: Sequence[Formula]) -> Iterator[str]:
 
     def inside(node: Formula, bound: frozenset[str]) -> Iterator[str]:
         counted = node.args[1:] if node.kind == "index" else node.span[1:]
-        yield from (x for part in counted if not part.is_indexed for x in part.names if x not in bound)
+        yield from (
+            x for part in counted if not part.is_indexed for x in part.names if x not in bound
+        )
         if node.span:
             yield from inside(node.args[0], bound | {node.span[0].text})
         for arg in () if node.span else node.args:
@@ -119,7 +123,7 @@ def _small_sizes(given: Sequence[Formula], integers: Sequence[str]) -> Iterator[
         for count in range(2 * len(integers) + 3)
         for chosen in itertools.combinations_with_replacement(integers, count)
     )
-    down = ({name: -1} for name in integers)
+    down = ({name: -step} for step in (1, 2) for name in integers)
     ups = ({name: chosen.count(name) for name in chosen} for chosen in moves)
     for offsets in itertools.islice(itertools.chain([next(ups)], down, ups), _MAX_SIZES_TRIED):
         sizes = {x: f.number(int(str(start[x])) + offsets.get(x, 0)) for x in integers}

@@ -107,7 +107,9 @@ class Draft:
         link, draft = self.frame.given[number], self.marked(("failed", key))
         for index in at:
             _, first, last = link.args[0].span
-            if not all(self.holds(f.relate(*x)) for x in ((first, "<=", index), (index, "<=", last))):
+            if not all(
+                self.holds(f.relate(*x)) for x in ((first, "<=", index), (index, "<=", last))
+            ):
                 return draft
             link = instance(link, index)
         for effort in dict.fromkeys((depth, 1)):

@@ -11,7 +11,16 @@ from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.normal import named
 from dpverify.core.algebra.scope import Sign
 from dpverify.core.algebra.signs import evident
-from dpverify.core.algebra.value import ZERO, Value, linear, of_term, total, variable
+from dpverify.core.algebra.value import (
+    ZERO,
+    Value,
+    linear,
+    of_atom,
+    of_term,
+    quotient,
+    total,
+    variable,
+)
 from dpverify.core.formula import Formula
 from dpverify.proofs.checker.families import canonical, instance, term_at
 from dpverify.proofs.checker.indexed import parts_around, telescoped
@@ -55,6 +64,8 @@ def _moves(draft: Draft, relation: Formula, sign: Sign, depth: int) -> Iterator[
     if halves := _without_abs(relation):
         yield lambda: shown(shown(draft, halves[0], depth + 1), halves[1], depth + 1)
         return
+    for plain in _without_log(draft, sign):
+        yield partial(shown, draft, plain, depth + 1)
     gathered = list(_gathered(draft, sign.value)) if sign.relation != "!=" else []
     weak = ">=" if sign.relation == ">" else sign.relation
     for whole in gathered:
@@ -86,6 +97,26 @@ def _without_abs(relation: Formula) -> list[Formula]:
     less = relation.text.replace(">", "<")
     has_sum = any(node.is_call("Sum") for node in small.walk())
     return [f.relate(x, less, large) for x in (small.args[0], f.neg(small.args[0])) if has_sum]
+
+
+def _without_log(draft: Draft, sign: Sign) -> Iterator[Formula]:
+    """If the logarithms of sums add up to log(a/b), the same relation between a and b*exp(...)."""
+    value, stand_ins = sign.value, draft.frame.stand_ins
+    logs = [x for x in value.atoms if x.is_call("log") and draft.sums_in(x.args[0])]
+    parts = [
+        quotient(frozenset(t for t in value.top if x in t[0].powers), value.bottom) for x in logs
+    ]
+    slopes = [part / of_atom(x) for x, part in zip(logs, parts, strict=True)]
+    if not logs or sign.relation == "!=" or draft.sums_in(rest := value - total(parts)):
+        return
+    unit = slopes[0] if evident(slopes[0], ">", draft.frame.scope) else -slopes[0]
+    if all(x in (unit, -unit) for x in slopes) and not any(x in unit.atoms for x in logs):
+        above, below = (
+            [stand_ins.formula(x.args[0]) for x, c in zip(logs, slopes, strict=True) if c == side]
+            for side in (unit, -unit)
+        )
+        scale = f.call("exp", stand_ins.formula(-rest / unit))
+        yield f.relate(f.mul(*above), sign.relation, f.mul(scale, *below))
 
 
 def _inside(node: Formula, index: Formula) -> list[Formula]:
@@ -125,11 +156,12 @@ def _with_rest_spread(draft: Draft, whole: Gathered) -> Iterator[Formula]:
         for name, part in draft.sums_in(fact).items() if relation == "==" else ():
             form = linear(fact, name)
             if form and form[1] and part.span[1:] == (first, last) and not draft.sums_in(form[1]):
-                shares.append(f.mul(stand_ins.formula(-form[0] / form[1]), term_at(part, index)))
-    if rest and draft.holds(f.relate(first, "<=", last)):
-        shares.append(f.div(_ONE, f.add(last, f.neg(first), _ONE)))
+                each = stand_ins.formula(-rest * form[0] / form[1])
+                shares.append(f.mul(each, term_at(part, index)))
+    if rest and draft.holds(f.relate(count := f.add(last, f.neg(first), _ONE), ">=", _ZERO)):
+        shares.append(stand_ins.formula(rest / draft.value(count)))
     for share in shares:
-        yield f.summed(f.add(node.args[0], f.mul(stand_ins.formula(rest), share)), node.span)
+        yield f.summed(f.add(node.args[0], share), node.span)
     yield node
 
 
