@@ -3,6 +3,7 @@
 import builtins
 import functools
 import random
+import sys
 import time
 
 import numpy as np
@@ -90,6 +91,22 @@ def test_libraries_are_left_as_they_were():
 def test_a_whole_parameter_without_its_annotation_gets_the_fix():
     with pytest.raises(dv.InputError, match="annotate"):
         dv.check_privacy(lambda rng, data, k: len(range(k)), BIT, 1, at={"k": 2})
+
+
+def test_a_progress_bar_may_use_the_global_generator():
+    assert dv.check_privacy(
+        ordinary.decorated, BIT, "eps", progress=lambda *_: random.randint(0, 9)
+    )
+
+
+def test_what_a_mechanism_prints_is_thrown_away(capsys):
+    assert dv.check_privacy(ordinary.prints, BIT, "eps")
+    assert capsys.readouterr().out == ""
+
+
+def test_a_mechanism_that_exits_is_bad_input():
+    with pytest.raises(dv.InputError, match=r"line \d+.*exit\(0\)"):
+        dv.check_privacy(lambda rng, data: sys.exit(0), BIT, 1)
 
 
 def test_work_that_swallows_the_time_limit_gives_no_result():

@@ -12,6 +12,7 @@ import math
 import numbers
 import operator
 import random
+import statistics
 import threading
 import types
 import uuid
@@ -92,6 +93,7 @@ EACH = np.frompyfunc(lambda _: helpers.STREAM.random() < 1e-9, 1, 1)
 LAZY = collections.defaultdict(np.random.default_rng(7).random)
 TAPE = io.BytesIO(bytes(10**6) + b"1")
 STREAM_NAME = "STREAM"
+DRAWS = [random.random]
 
 
 @functools.cache
@@ -114,6 +116,8 @@ for name, condition in {
     "open_stream": lambda eps: TAPE.read(1) == b"1",
     "cached_generator": lambda eps: shared_stream().random() < 1e-9,
     "attribute_by_name": lambda eps: getattr(helpers, STREAM_NAME).random() < 1e-9,
+    "standard_library_draw": lambda eps: statistics.NormalDist().samples(1)[0] > 7,
+    "listed_draw": lambda eps: DRAWS[0]() < 1e-9,
     "unique_id": lambda eps: uuid.uuid4().int % 10**9 == 0,
     "calendar": lambda eps: moment.now().year > 3000,
     "address": lambda eps: id(object()) % 1_000_003 == 0,

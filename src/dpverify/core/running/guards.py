@@ -31,7 +31,8 @@ class Guards:
         self.mechanism = mechanism
         self.outputs = Outputs(mechanism.name)
         self._reach = Reach(mechanism.function)
-        shared = Reach((*outside.GLOBAL_GENERATORS, UNUSED_BITS)).probes
+        mechanism.prints = not self._reach.names.isdisjoint({"print", "pprint", "stdout"})
+        shared = Reach((outside.NUMPY_GENERATOR, UNUSED_BITS)).probes
         self._shared = [Probe("a global random generator", probe.read) for probe in shared]
         self._watch: _Watch | None = None
         #: Once state has changed, later runs no longer start where a first call would.
@@ -158,7 +159,7 @@ class _Watch:
             if id(original) not in self._table:
                 new = self._table[id(original)] = wrap(original)
                 self._table[id(new)] = new
-            self._swap(Slot(vars(module), name), self._table[id(original)])
+            self._swap(Slot(module.__dict__, name), self._table[id(original)])
 
     def _swap(self, slot: Slot, value: Any) -> None:
         if (held := slot.get()) is not value:

@@ -2,7 +2,9 @@
 
 import copy
 import inspect
+import io
 from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
 from fractions import Fraction
 from traceback import walk_tb
 from typing import Any
@@ -50,6 +52,8 @@ class Mechanism:
         ]
         self.parameters = tuple(a.name for a in free)
         self._whole = [a.name for a in free if a.annotation in (int, "int")]
+        #: Whether its code prints. It runs thousands of times, so that is thrown away.
+        self.prints = False
         self._fixed: dict[str, int] = {}
         self._positional = [a.name for a in free if a.kind in positional]
         self._keywords = [a.name for a in free if a.kind not in positional]
@@ -74,7 +78,15 @@ class Mechanism:
                     data = tuple([copy.deepcopy(record) for record in data])
                 else:
                     data = copy.deepcopy(data)
-            return function(rng, data, *args, **keywords)
+            try:
+                if not self.prints:
+                    return function(rng, data, *args, **keywords)
+                with redirect_stdout(io.StringIO()):
+                    return function(rng, data, *args, **keywords)
+            except SystemExit as stop:  # Status 0 would read as "proved".
+                raise RuntimeError(f"exit({stop.code!r})").with_traceback(
+                    stop.__traceback__
+                ) from None
 
         return call
 

@@ -8,7 +8,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Set
 from functools import partial
-from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,15 +15,18 @@ import numpy as np
 from dpverify.core.errors import Undecided
 from dpverify.core.running.interrupts import refuse, state
 
-#: A module, the name of a function in it, and what makes a stand-in from that function.
-Change: TypeAlias = tuple[ModuleType, str, Callable[[Any], Any]]
+#: A module or object, the name of a function in it, and what makes a stand-in from that function.
+Change: TypeAlias = tuple[Any, str, Callable[[Any], Any]]
 
-GLOBAL_GENERATORS = (random.random.__self__, np.random.random.__self__)  # type: ignore[attr-defined]
+_PYTHON_GENERATOR = random.random.__self__  # type: ignore[attr-defined]
+NUMPY_GENERATOR = np.random.random.__self__  # type: ignore[attr-defined]
 _CLOCKS = ("time", "monotonic", "perf_counter", "process_time", "thread_time")
 #: Each is a module, the names of functions in it, and what they do.
 _OUTSIDE = [
     (os, ["urandom", "getrandom"], "draws from the system"),
     (random, ["_urandom"], "draws from the system"),
+    # Progress bars and other threads draw from it too, so a change of its state shows nothing.
+    (_PYTHON_GENERATOR, ["random", "getrandbits"], "uses a global generator"),
     (time, [clock + unit for clock in _CLOCKS for unit in ("", "_ns")], "reads the clock"),
     (time, ["localtime", "gmtime", "ctime", "strftime"], "reads the clock"),
     (os, ["getpid", "times"], "differs between processes"),
@@ -57,10 +59,10 @@ def refuse_unwatchable(names: Set[str]) -> None:
 def stand_ins(names: Set[str]) -> Iterator[Change]:
     """What to change in the libraries, for a mechanism whose code holds these `names`."""
     for module, functions, does in _OUTSIDE:
-        for name in filter(vars(module).__contains__, functions):
+        for name in filter(partial(hasattr, module), functions):
             yield module, name, partial(_watched, problem=f"{name.strip('_')} {does}")
     for module in (random, np.random):
-        for name in names & vars(module).keys():
+        for name in vars(module).keys() & {*names, "random", "getrandbits"}:
             if global_draw(vars(module)[name]):
                 yield module, name, global_draw
     for name in names & {"errstate", "seterr"}:
@@ -69,7 +71,7 @@ def stand_ins(names: Set[str]) -> Iterator[Change]:
 
 def global_draw(function: Any) -> Callable[..., Any] | None:
     """A stand-in, if `function` is one of those that share a global generator."""
-    for module, generator in zip(("random", "np.random"), GLOBAL_GENERATORS, strict=True):
+    for module, generator in (("random", _PYTHON_GENERATOR), ("np.random", NUMPY_GENERATOR)):
         if callable(function) and getattr(function, "__self__", None) is generator:
             name = f"{module}.{function.__name__}"
             return _watched(function, f"{name} uses a global generator")
