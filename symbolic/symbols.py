@@ -18,6 +18,7 @@ from dpverify.core.algebra.signs import ALLOWED, signs
 from dpverify.core.algebra.value import Value, constant
 from dpverify.core.errors import Undecided
 from dpverify.core.floats import meant_by
+from dpverify.core.running.boundary import may_have_rounded_away
 from dpverify.core.running.interrupts import interrupt, refuse
 from dpverify.core.running.real import Real
 
@@ -60,7 +61,7 @@ class Region:
     def decide(self, difference: Value, relation: str) -> bool:
         """As `truth`, but splits the range where that does not know."""
         truth = self.truth(difference, relation)
-        if truth is None and not difference.names:
+        if truth is None and not difference.names:  # No split of the range can settle it.
             refuse(f"it is not known whether {Sign.of(difference, relation).formula}")
         if truth is None:
             interrupt(Split(Sign.of(difference, relation)))
@@ -85,7 +86,15 @@ def _of_number(number: Any) -> Value:
 
 
 def value_of(number: Any) -> Value:
-    return number.value if type(number) is Symbol else _of_number(number)
+    if type(number) is Symbol:
+        return number.value
+    if isinstance(number, float) and number in (0, 1) and may_have_rounded_away():
+        if number == 0:
+            refuse(
+                "this 0.0 follows a very large or small exp in plain floats, so it may be rounded"
+            )
+        return functions.near(1.0)
+    return _of_number(number)
 
 
 class Symbol(Real):

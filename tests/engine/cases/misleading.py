@@ -252,6 +252,10 @@ for name, condition in {
     "duck_value": lambda eps: getattr(eps, "value", None) is None and eps > 999,
     "array_kind": lambda eps: np.asarray(eps).dtype.kind == "f" and eps > 999,
     "array_subtype": lambda eps: np.issubdtype(np.array([eps]).dtype, np.floating) and eps > 999,
+    "array_item": lambda eps: isinstance(np.atleast_1d(eps)[0], np.floating) and eps > 999,
+    "dtype_text": lambda eps: str(np.array([eps]).dtype) == "float64" and eps > 999,
+    "numpy_bools_from_a_list": lambda eps: (np.sum([eps]) > 999) + (np.sum([eps]) > 999) == 1,
+    "clamped_to_an_int": lambda eps: isinstance(min(eps, 5), int) and eps > 999,
     "percent_format": lambda eps: "%d" % eps == "999",  # noqa: UP031
     "as_fraction": lambda eps: Fraction(eps) == 999,
     "dict_lookup": lambda eps: {999: True}.get(eps, False),
@@ -356,6 +360,22 @@ def underflow_in_softmax(rng, data):
 @case(False, bound="1")
 def underflow_in_expit(rng, data):
     return bool(rng.random() < scipy.special.expit(-800.0 - 100 * data[0]))
+
+
+@case(True, bound="40")
+def rounds_to_one(rng, data):
+    return data[0] if rng.random() < 1 / (1 + math.exp(-40)) else 1 - data[0]
+
+
+@case(True, bound="40")
+def complement_rounds_to_zero(rng, data):
+    p = scipy.special.expit(40)
+    return rng.choice([data[0], 1 - data[0]], p=[p, 1 - p])
+
+
+@case(True)
+def capped_by_a_branch(rng, data, eps):
+    return respond(rng, data[0], 50 if eps > 50 else eps)
 
 
 @case(True, bound="5")

@@ -265,6 +265,12 @@ def default_budget(rng, data, eps=1.0):
     return rng.choice(3, p=weights / weights.sum())
 
 
+@case(SCORES, "1.1")
+def scores_far_apart(rng, data):
+    weights = np.exp((np.array(data) - [0, 100, 200]) / 2)
+    return rng.choice(3, p=weights / weights.sum())
+
+
 @case()
 def scipy_bernoulli(rng, data, eps):
     return data[0] ^ int(scipy.stats.bernoulli.rvs(expit(-eps), random_state=rng))

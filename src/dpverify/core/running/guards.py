@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from dpverify.core.errors import OutOfTime, Undecided
-from dpverify.core.running import caches, libraries, outside, pretending
+from dpverify.core.running import boundary, caches, outside, pretending
 from dpverify.core.running.generator import UNUSED_BITS
 from dpverify.core.running.interrupts import FloatError as FloatError
 from dpverify.core.running.interrupts import is_library, place, refuse, state
@@ -50,6 +50,7 @@ class Guards:
         with _LOCK, ExitStack() as undo, np.errstate(all="call", call=_float_error):
             undo.callback(setattr, self, "_watch", self._watch)
             watch = self._watch = _Watch(self._reach, undo, lift)
+            undo.callback(state.exponentials.clear)
             watch.remember(self._shared, every_run=False)
             try:
                 yield
@@ -66,6 +67,7 @@ class Guards:
 
     def after_run(self) -> None:
         """Small state is checked after every run; the rest, at runs 1, 2, 4 and so on."""
+        state.exponentials.clear()
         if (watch := self._watch) is not None:
             if watch.caught is not None:
                 raise watch.caught
@@ -94,7 +96,7 @@ class _Watch:
         #: An error that the user's code saw, and that a run on floats would not have raised.
         self.caught: BaseException | None = None
         self._reach, self._undo = reach, undo
-        self._table = {**libraries.replacements(lift), **pretending.ALIASES}
+        self._table = {**boundary.replacements(lift), **pretending.ALIASES}
         self._restorers: list[Callable[[], None]] = []
         self._room = _CHEAP_ITEMS
         self._slots = self._probes = 0
@@ -141,11 +143,12 @@ class _Watch:
         for slot in slots:
             held = slot.get()
             if held is ABSENT:
-                new = pretending.BUILTINS.get(slot.name)
+                new = pretending.builtin(slot.name, reach.names)
             elif is_cache(held) and id(held) not in self._table:
                 new = self._table[id(held)] = caches.stand_in(held, self._adopt)
             else:
                 new = self._table.get(id(held)) or outside.global_draw(held)
+                new = new or boundary.array_function(held)
             if new is not None:
                 self._swap(slot, new)
         self.remember([*(slot.probe() for slot in slots), *probes])

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from traceback import walk_stack
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from dpverify.core.errors import Undecided
 
@@ -20,6 +20,10 @@ class _State(threading.local):
     running = False
     #: The first reason why the current run is void.
     pending: BaseException | None = None
+
+    def __init__(self) -> None:
+        #: What `exp` has returned in the current run.
+        self.exponentials: list[Any] = []
 
 
 state = _State()

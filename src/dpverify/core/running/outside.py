@@ -37,12 +37,15 @@ _OUTSIDE = [
 ]
 #: Names whose result can differ between runs or between engines, and that cannot be watched.
 _UNWATCHABLE = {
-    **{name: name for name in ("eval", "exec", "globals", "__import__", "import_module")},
+    **{
+        name: name
+        for name in ("eval", "exec", "globals", "__import__", "import_module", "getsizeof")
+    },
     **{name: name for name in ("Thread", "ThreadPoolExecutor", "subprocess", "socket", "ctypes")},
     **dict.fromkeys(("environ", "getenv"), "the environment"),
     **dict.fromkeys(("now", "utcnow"), "the date"),
     "stdin": "standard input",
-    "dtype test": "the dtype of an array (exact values have another)",
+    **dict.fromkeys(("dtype test", "result_type", "can_cast"), "the dtype of an array"),
     "class test": "`__class__ is` (write isinstance)",
 }
 #: Callers whose clocks and files do not reach the mechanism's output.

@@ -2,7 +2,7 @@
 
 import builtins
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,8 @@ def _hasattr(thing: Any, name: str) -> bool:
 def _getattr(thing: Any, name: str, *default: Any) -> Any:
     if is_real(thing) and not _hasattr(thing, name):
         thing = thing.__class__(0)
+    if name == "dtype" and holds_real(thing) and not is_real(thing):
+        refuse("an array of exact values has another dtype than one of floats")
     return getattr(thing, name, *default)
 
 
@@ -52,12 +54,12 @@ def _print(*args: Any, **options: Any) -> None:
         print(*args, **options)
 
 
-def _clamp(original: Callable[..., Any]) -> Callable[..., Any]:
+def _clamp(original: Callable[..., Any], kinds: tuple[type, ...]) -> Callable[..., Any]:
     """`min(eps, 50)` depends on a parameter, so it stays exact where 50 is the result."""
 
     def function(*args: Any, **options: Any) -> Any:
         result = original(*args, **options)
-        if type(result) in (int, float) and len(args) > 1 and not options and result:
+        if type(result) in kinds and len(args) > 1 and not options and result:
             for x in args:
                 if is_real(x) and not x.rank and abs(result) < np.inf:
                     return (x * 0 + result).item()
@@ -66,14 +68,21 @@ def _clamp(original: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
-#: By name, for user's code that does not define the name itself.
-BUILTINS: dict[str, Any] = {
+_BUILTINS: dict[str, Any] = {
     **libraries.BUILTINS,
     **{"hasattr": _hasattr, "getattr": _getattr, "id": _id, "hash": _hash, "print": _print},
-    **{"min": _clamp(min), "max": _clamp(max)},
+    **{"min": _clamp(min, (float,)), "max": _clamp(max, (float,))},
 }
-#: The same by the `id` of the original, for user's code that gives one another name.
-ALIASES = {id(getattr(builtins, name)): new for name, new in BUILTINS.items()}
+#: These give a float in place of an int, so they are for code that never asks for a type.
+_LOOSE = {"min": _clamp(min, (int, float)), "max": _clamp(max, (int, float))}
+_TYPE_TESTS = frozenset({"isinstance", "type", "__class__", "hasattr", "getattr", "match"})
+#: The stand-ins by the `id` of the original, for user's code that gives one another name.
+ALIASES = {id(getattr(builtins, name)): new for name, new in _BUILTINS.items()}
+
+
+def builtin(name: str, names: Set[str]) -> Any:
+    """The stand-in for a built-in, if it has one, for code that holds these `names`."""
+    return (_LOOSE.get(name) if _TYPE_TESTS.isdisjoint(names) else None) or _BUILTINS.get(name)
 
 
 def stand_ins() -> Iterator[Change]:
@@ -94,6 +103,8 @@ def _expit(original: Any) -> Callable[..., Any]:
         result = original(x, *args, **options)
         if state.running and np.any((result < _SMALLEST) & np.isfinite(x)):
             refuse("expit underflows in plain floats", FloatError)
+        if state.running and np.any(result == 1):
+            state.exponentials.append(_SMALLEST)  # It has lost such a term.
         return result
 
     return function

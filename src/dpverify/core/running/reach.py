@@ -25,7 +25,7 @@ ABSENT: Any = object()
 _INERT = (int, float, complex, str, bytes, range, np.generic, logging.Logger)
 _BUFFERS = (bytearray, memoryview, array.array, np.ndarray)
 _CACHE = type(functools.cache(len))
-_CALLS = ("KW_NAMES", "PRECALL", "CALL", "CALL_KW")
+_KEYWORDS = ("KW_NAMES", "CALL_KW")
 
 
 class Slot(NamedTuple):
@@ -284,13 +284,12 @@ def _marks(instructions: list[dis.Instruction]) -> Iterator[str]:
         after = instructions[position + 1 : position + 3]
         if instruction.opname == "PUSH_EXC_INFO":
             yield "except"
+        elif instruction.opname == "MATCH_CLASS":
+            yield "match"
         elif instruction.opname == "LOAD_ATTR":
-            # A dtype may be handed on, as in astype(x.dtype) and dtype=x.dtype.
-            handed_on = (
-                after[0].opname in _CALLS
-                or after[0].opname == "LOAD_CONST"
-                and (after[1].opname == "CALL_KW")
-            )
+            # A dtype may be handed on, as in dtype=x.dtype and astype(x.dtype).
+            before = instructions[max(position - 2, 0)]
+            handed_on = before.argval == "astype" or any(i.opname in _KEYWORDS for i in after)
             if instruction.argval == "dtype" and not handed_on:
                 yield "dtype test"
             if instruction.argval == "__class__" and _is_number_test(instructions, position):
