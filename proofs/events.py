@@ -8,8 +8,8 @@ from dpverify.core.integrals.densities import Free, Tied, linear_text, number_te
 from dpverify.core.running.real import is_real
 from dpverify.core.running.shapes import is_number, items, replaced
 
-#: Real floats obey a tie between two outputs only this closely.
-_ROUNDING = 1e-9
+#: Real floats hit a point of a lattice, or obey a tie between two outputs, only this closely.
+_ROUNDING = Fraction(1, 10**9)
 
 
 class Condition(NamedTuple):
@@ -23,9 +23,8 @@ class Condition(NamedTuple):
     def holds(self, values: dict[int, Any]) -> bool:
         x = sum(values[position] * weight for position, weight in self.weights)
         low, high = self.low, self.high
-        if self.closed:
-            return bool((low is None or x >= low) and (high is None or x <= high))
-        return bool((low is None or x > low) and (high is None or x < high))
+        room = _ROUNDING * self.closed
+        return bool((low is None or x > low - room) and (high is None or x < high + room))
 
     def __str__(self) -> str:
         middle = linear_text({f"y{position + 1}": weight for position, weight in self.weights})

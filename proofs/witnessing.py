@@ -54,7 +54,7 @@ class Witnesses:
         self._pairs = {i: (a, b) for i, (a, b) in both if a != b}
         ratio = arb(at.ball(theirs.weight) / at.ball(mine.weight))
         #: The privacy loss that the factors have to exceed.
-        self._level = at.estimate(epsilon) + (float(ratio.log()) if theirs.weight else 0)
+        self._level = at.estimate(epsilon) + float(ratio.log()) if theirs.weight else -math.inf
         #: Single outputs of `q`, which an open interval had better leave out.
         self._atoms = {
             Fraction(str(x)) for y in q.masses for x in items(y) if type(x) in (int, float)

@@ -8,7 +8,7 @@ that true, and so do integrals from 0 to t, since no power of t changes sign on 
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -35,10 +35,10 @@ class Effort(NamedTuple):
 EFFORTS = (Effort(34, 22, 64), Effort(130, 48, 192), Effort(900, 96, 320))
 
 #: The logarithm of each standard density, on the side of zero that `sign` gives.
-_LOG_DENSITY: dict[str, Callable[[Any, int], Any]] = {
+_LOG_DENSITY: dict[str, Callable[..., Any]] = {
     "normal": lambda z, sign: -z * z / 2 - (2 * arb.pi()).log() / 2,
     "laplace": lambda z, sign: -sign * z - arb(2).log(),
-    "exponential": lambda z, sign: -z if sign > 0 else None,
+    "exponential": lambda z, sign: -z,
     "gumbel": lambda z, sign: -z - (-z).exp(),
     "uniform": lambda z, sign: 0 * z,
 }
@@ -75,7 +75,7 @@ def _probability(tree: Tree, effort: Effort) -> Any:
         if len(nodes) == 1 and tree.kinds == {"normal"}:
             return _normal_interval(tree)
         parts = [part for node in nodes for part in node.parts]
-        step = min(abs(part.scale) for part in parts)
+        step = min(abs(part.scale) / (2 if part.kind == "gumbel" else 1) for part in parts)
         reaches = [(x.offset, sum(_reach(part, effort) for part in x.parts)) for x in nodes]
         first = min((centre - reach) / step for centre, reach in reaches).floor()
         last = max((centre + reach) / step for centre, reach in reaches).ceil()
@@ -120,6 +120,16 @@ def _kinks(node: Tree) -> Iterator[Any]:
     yield from (node.offset + part.scale for part in node.parts if part.kind == "uniform")
 
 
+def _gumbel_remainder(centre: Any, half: Any, degree: int) -> Any:
+    """By Cauchy's estimate on discs of radius 3/2, where cos(Im z) > 1/15.
+
+    There the density is at most u*exp(-u/15) with u = exp(-Re z), and that is below 6.
+    """
+    reach = abs(half) + 1.5
+    size = (reach - centre - (-centre - reach).exp() / 15).exp().min(arb(6))
+    return size * (abs(half) / 1.5) ** degree * _ACROSS
+
+
 class _Grid(Integrator[Cells]):
     def __init__(self, step: Any, first: int, last: int, kinks: Any, effort: Effort) -> None:
         super().__init__()
@@ -139,8 +149,10 @@ class _Grid(Integrator[Cells]):
             if kind == "uniform" and not 0 < z < 1 or kind == "exponential" and z < 0:
                 cells.append(_ZERO)
                 continue
-            log, sign = _LOG_DENSITY[kind], 1 if z > 0 else -1
-            form = self._exp(lambda x: log(x, sign), (centre - leaf.offset) / width, half / width)  # noqa: B023
+            log = partial(_LOG_DENSITY[kind], sign=1 if z > 0 else -1)
+            middle, reach = (centre - leaf.offset) / width, half / width
+            last = _gumbel_remainder(middle, reach, self._degree) if kind == "gumbel" else None
+            form = self._exp(log, middle, reach, last)
             cells.append(form * (1 / abs(width)))
         for kind, scale, _ in smoothing:
             sides = [self._smoothed(cells, s) for s in (scale, -scale)[: 1 + (kind == "laplace")]]
@@ -181,14 +193,18 @@ class _Grid(Integrator[Cells]):
             entering = cells[-1](arb(way))
         return cells[::way]
 
-    def _exp(self, log: Callable[[Any], Any], centre: Any, half: Any) -> Any:
-        """exp(log(centre + half*t)), by Taylor's theorem with Lagrange's remainder."""
+    def _exp(self, log: Callable[[Any], Any], centre: Any, half: Any, last: Any = None) -> Any:
+        """exp(log(centre + half*t)), by Taylor's theorem with Lagrange's remainder.
+
+        That is the last coefficient at an unknown point of the cell; `last` may enclose it.
+        """
         n = self._degree
-        near, anywhere = (
-            (log(arb_series([x, half], prec=n + 1)).exp().coeffs() + [0] * (n + 1))
-            for x in (centre, centre + half * _ACROSS)
-        )
-        return arb_poly([*near[:n], anywhere[n]])
+
+        def series(x: Any) -> list[Any]:
+            return [*log(arb_series([x, half], prec=n + 1)).exp().coeffs(), *[0] * (n + 1)]
+
+        last = series(centre + half * _ACROSS)[n] if last is None else last
+        return arb_poly([*series(centre)[:n], last])
 
     def _cut(self, form: Any) -> Any:
         """Fold the high powers into the last coefficient that is kept."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
@@ -177,8 +177,7 @@ class Draws:
     def _uniform(self, count: int) -> int:
         if count > MAX_OPTIONS:
             _too_many(count)
-        share = lambda: self._path.one / count  # noqa: E731
-        index: int = self._path.pick(lambda: list(enumerate([share()] * count)))
+        index: int = self._path.pick(lambda: list(enumerate([self._path.one / count] * count)))
         return index
 
     def _weighted(self, p: Any, count: int, left: Sequence[int] | None) -> list[tuple[int, Any]]:
@@ -236,7 +235,9 @@ def _too_many(count: int) -> None:
 
 def _draw(one: Callable[..., Any], size: Any, *arguments: Any) -> Any:
     """Call `one` once, or for each cell of `size` and of the broadcast `arguments`."""
-    if size is None and not any(isinstance(x, Iterable) and np.ndim(x) for x in arguments):
+    if size is None and all(
+        type(x) in (int, float) or is_real(x) or not np.ndim(x) for x in arguments
+    ):
         return one(*arguments)
     arrays = [np.array(x, dtype=object) for x in arguments]
     shape = np.broadcast_shapes(*(x.shape for x in arrays)) if size is None else size

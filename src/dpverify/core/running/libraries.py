@@ -19,7 +19,7 @@ from dpverify.core.running.real import elementwise, is_real
 #: The ufuncs that NumPy cannot apply to an array that mixes Reals with plain numbers.
 _MIXED = (
     "exp exp2 expm1 log log2 log10 log1p logaddexp sqrt sinh cosh tanh fabs rint floor ceil "
-    "isfinite isnan isinf"
+    "isfinite isnan isinf maximum minimum"
 )
 _CONSTRUCTORS = "array asarray ones zeros full ones_like zeros_like full_like"
 
@@ -93,6 +93,18 @@ def _np_clip(a: Any, *ends: Any, **options: Any) -> Any:
     return a
 
 
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, int | np.integer)
+
+
+def _as_float(real: Any) -> Any:
+    return real * 1.0 if _is_whole(real) else real
+
+
+def _as_numpy(value: Any) -> Any:
+    return value.item(numpy=True) if is_real(value) else value
+
+
 def _constructor(name: str, lift: Callable[[Any], Any] | None) -> Callable[..., Any]:
     """`numpy.<name>`, keeping Reals. With `lift`, every float array becomes one of Reals."""
     original = getattr(np, name)
@@ -100,12 +112,20 @@ def _constructor(name: str, lift: Callable[[Any], Any] | None) -> Callable[..., 
     def function(*args: Any, **options: Any) -> Any:
         if args and _holds_real(args[-1] if "full" in name else args[0]):
             if "full" not in name and "like" not in name and len(args) == 2:
-                args, options = args[:1], {"dtype": args[1], **options}
-            if options.get("dtype") is None or np.dtype(options["dtype"]) == np.float64:
+                args, options = args[:1], {"dtype": args[-1], **options}
+            if (kind := options.get("dtype")) is None or np.dtype(kind) in (np.float64, np.int64):
                 result = original(*args, **{**options, "dtype": object})
+                whole = all(map(_is_whole, result.flat)) if kind is None else np.dtype(kind) == int
                 for index, x in np.ndenumerate(result):
-                    result[index] = x.item(numpy=True) if is_real(x) else (lift or float)(x)
-                return result
+                    x = (
+                        math.trunc(x)
+                        if whole
+                        else _as_float(x)
+                        if is_real(x)
+                        else (lift or float)(x)
+                    )
+                    result[index] = _as_numpy(x)
+                return result if _holds_real(result) else result.astype(np.int64)
         result = original(*args, **options)
         if lift is None or result.dtype != np.float64 or not np.isfinite(result).all():
             return result
@@ -142,9 +162,9 @@ def _convert(cls: _Pretender, *args: Any, **options: Any) -> Any:
     value = args[0] if len(args) == 1 else None
     if type(value) is np.ndarray and value.shape == ():
         value = value.item()
-    if not is_real(value):
+    if value is None or not is_real(value):
         return cls.original(*args, **options)
-    return value.item() if cls.original is float else math.trunc(value.item())
+    return _as_float(value.item()) if cls.original is float else math.trunc(value.item())
 
 
 def _type(cls: type, *args: Any) -> Any:

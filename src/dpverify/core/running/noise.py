@@ -97,6 +97,9 @@ class Noisy(Real):
             raise TypeError("'float' object cannot be interpreted as an integer")
         return self._settled()
 
+    def __hash__(self) -> int:
+        return hash(self._settled()) if self.whole else super().__hash__()
+
     def __floordiv__(self, other: Any) -> Any:
         whole = self.whole and issubclass(type(other), _WHOLE)
         return math.floor(self / other) * (1 if whole else 1.0)
@@ -109,7 +112,7 @@ class Noisy(Real):
         """The floor, found by branching on each value that it can have."""
         extent = self.known.extent(self)
         if extent is None:
-            self.unsupported("rounding without a bound", "clamp the value first")
+            self.unsupported("making a machine integer, with no bound,", "clamp the value first")
         low, high = (self.known.path.floor(end) for end in extent)
         if high - low > MAX_SETTLED:
             self.unsupported(f"rounding to one of over {MAX_SETTLED} values")
@@ -174,6 +177,12 @@ class Rounded(Real):
 
     def __index__(self) -> int:
         return operator.index(self._plain())
+
+    def __hash__(self) -> int:
+        return hash(int(self))
+
+    def __floordiv__(self, other: Any) -> Any:
+        return self._plain() // other
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:

@@ -123,7 +123,7 @@ class Real:
     __truediv__, __rtruediv__ = _arithmetic("truediv", False), _arithmetic("truediv", True)
     __pow__, __rpow__ = _arithmetic("pow", False), _arithmetic("pow", True)
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
-    __eq__, __ne__ = _comparison("=="), _comparison("!=")  # type: ignore[assignment]
+    __eq__, __ne__ = _comparison("=="), _comparison("!=")
 
     def _with_infinity(self, operation: str, other: float, reflected: bool) -> Any:
         if math.isnan(other) or operation == "pow":

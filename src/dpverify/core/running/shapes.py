@@ -19,7 +19,7 @@ def replaced(output: Any, change: Callable[[Any], Any]) -> Any:
         return tuple([replaced(item, change) for item in output])
     if dataclasses.is_dataclass(kind) and not kind.__module__.startswith("dpverify.core."):
         fields = (getattr(output, field.name) for field in dataclasses.fields(kind))
-        return (kind.__name__, *(replaced(item, change) for item in fields))
+        return (change(kind.__name__), *(replaced(item, change) for item in fields))
     return change(output)
 
 
