@@ -13,7 +13,4 @@ class Displayed:
     """Inherit from this to be typeset in Jupyter. `reports.notebook` has each class's layout."""
 
     def _repr_html_(self) -> str:
-        return str(reports().notebook_text(self, "html"))
-
-    def _repr_latex_(self) -> str:
-        return str(reports().notebook_text(self, "tex"))
+        return str(reports().notebook_html(self))

@@ -12,6 +12,7 @@ from dpverify.core.enclose import Point, digits
 from dpverify.core.formula import Formula
 from dpverify.core.neighbours import shown
 from dpverify.proofs.checker.ledger import Checked
+from dpverify.proofs.display import Displayed
 
 Status = Literal["proved", "refuted", "unknown"]
 
@@ -52,7 +53,7 @@ class Counterexample:
 
 
 @dataclass(frozen=True, repr=False)
-class Verdict:
+class Verdict(Displayed):
     """True only when proved, so that `assert verdict` fails on anything else."""
 
     status: Status

@@ -1,7 +1,11 @@
 """`Derivation`: what an author writes, line by line."""
 
+from __future__ import annotations
+
 import itertools
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from dpverify.core import formula as f
@@ -9,12 +13,14 @@ from dpverify.core import inputs
 from dpverify.core.enclose import holds
 from dpverify.core.errors import InputError, Undecided
 from dpverify.core.formula import Formula
-from dpverify.core.neighbours import Neighbours, shown
+from dpverify.core.neighbours import Neighbours, pairs, shown
 from dpverify.proofs.counting import FiniteSet
-from dpverify.proofs.derivation import layout
+from dpverify.proofs.derivation import curves, layout
 from dpverify.proofs.derivation import mechanism_steps as of
-from dpverify.proofs.derivation.layout import Figure, Labels, Section
+from dpverify.proofs.derivation.automatic import Writer
+from dpverify.proofs.derivation.layout import Figure, Labels, Remark, Section
 from dpverify.proofs.derivation.mechanism_steps import Subject
+from dpverify.proofs.derivation.rewriting import Rewrite
 from dpverify.proofs.derivation.steps import (
     Assumption,
     Citation,
@@ -22,27 +28,41 @@ from dpverify.proofs.derivation.steps import (
     Context,
     Definition,
     Derived,
+    Disproof,
     Prose,
     Quantity,
     Result,
+    Sketch,
     Step,
+    Unfinished,
 )
+from dpverify.proofs.display import Displayed, reports
 from dpverify.proofs.verdict import Verdict
 
 Mechanism = Callable[..., Any]
 Values = Mapping[str, Any] | None
-Part = Prose | Definition | Assumption | Citation | Section | Labels | Figure | Step
+Part = (
+    Prose | Remark | Definition | Assumption | Citation | Section | Labels | Figure | Sketch | Step
+)
 
 
-class Derivation:
-    """Prose and checked steps. Writing one runs nothing; `verify` does.
+class Derivation(Displayed):
+    """Prose and checked steps. Nothing is checked until it is verified or typeset.
 
     Each method adds a part. `stated` is the value that the text asserts: it is compared with
-    the one derived. `name` lets later formulas use the derived value.
+    the one derived. `name` lets later formulas use the derived value. `symbols` maps
+    variables to the LaTeX that they print as.
     """
 
-    def __init__(self, title: str, *, given: Any = (), integers: Any = ()) -> None:
-        self.title = str(title)
+    def __init__(
+        self,
+        title: str,
+        *,
+        given: Any = (),
+        integers: Any = (),
+        symbols: Mapping[str, str] | None = None,
+    ) -> None:
+        self.title, self.symbols = str(title), dict(symbols or {})
         self.parts: list[Part] = []
         if inputs.as_items(given) or inputs.as_items(integers):
             self.assume(*inputs.as_items(given), integers=integers)
@@ -57,8 +77,7 @@ class Derivation:
 
     def table(self, heading: str, labels: Iterable[Any]) -> None:
         """Label the components of the tuple-valued steps that come next."""
-        texts = (x if isinstance(x, str) else shown(x) for x in labels)
-        self.parts.append(Labels(str(heading), tuple(texts)))
+        self.parts.append(of.labelled(str(heading), labels))
 
     def figure(
         self, caption: str, x: Iterable[Any], series: Mapping[str, Iterable[Any]], **options: Any
@@ -84,11 +103,51 @@ class Derivation:
         self.parts.append(citation)
         return citation
 
-    def step(self, claim: Any, why: str = "", *, given: Any = (), using: Any = ()) -> None:
-        """A relation or a chain of them. Every link is checked."""
-        inputs.as_relations(claim)
-        conditions = (*inputs.as_conditions(given), *inputs.assumed_by(claim, given)[0])
-        self.add(Claim(why, inputs.as_formula(claim), conditions, tuple(inputs.as_items(using))))
+    def step(self, claim: Any, why: str = "", *, given: Any = (), using: Any = ()) -> Claim:
+        """A relation or a chain of them. Every link is checked.
+
+        `using` takes what `cite`, `step` and `prove` returned earlier.
+        """
+        self.add(step := Claim(why, *_claim(claim, given), _sources(using)))
+        return step
+
+    def prove(self, claim: Any, title: str = "", *, given: Any = (), using: Any = ()) -> Claim:
+        """As `step`, printed as a proposition with the argument that proves it."""
+        self.add(step := Claim(title, *_claim(claim, given), _sources(using), argued=True))
+        return step
+
+    def disprove(self, claim: Any, title: str = "", *, given: Any = ()) -> None:
+        """The claim fails somewhere. It is printed with its counterexample worked out."""
+        self.add(Disproof(title, *_claim(claim, given)))
+
+    def rewrite(self, start: Any) -> Rewrite:
+        """A chain from `start`, as in `rewrite("w/Z").substitute().multiply_through("x")`."""
+        definitions = self.context_so_far(expanded=False).definitions
+        context = self.context_so_far()
+        given = [context.expand(condition) for condition in context.given]
+        return Rewrite(inputs.as_expression(start, "The start"), definitions, given, self.add)
+
+    def work_out(
+        self, mechanism: Mechanism, data: Any, *, at: Values = None, timeout: float | None = None
+    ) -> None:
+        """Run the mechanism now, and write the steps from its weights to its probabilities."""
+        self._write(Subject(mechanism, at), timeout, lambda writer: writer.one_input(data))
+
+    def compare(
+        self,
+        mechanism: Mechanism,
+        a: Any,
+        b: Any,
+        epsilon: Any = None,
+        delta: Any = 0,
+        *,
+        at: Values = None,
+        timeout: float | None = None,
+    ) -> None:
+        """As `work_out` on both inputs, and then the ratios and the bound, found if not given."""
+        self._write(
+            Subject(mechanism, at), timeout, lambda writer: writer.pair(a, b, epsilon, delta)
+        )
 
     def value(self, title: str, derived: Any, stated: Any, *, name: str | None = None) -> None:
         """A value that your own code computed: a number, SymPy, or a tuple of them."""
@@ -128,7 +187,12 @@ class Derivation:
         self, mechanism: Mechanism, data: Any, stated: Any, *, title: str = "", at: Values = None
     ) -> None:
         """The weights of the mechanism's one weighted draw."""
-        derive = of.OfLaw(Subject(mechanism, at), data, lambda law: law.weights)
+        derive = of.OfLaw(
+            Subject(mechanism, at),
+            data,
+            lambda law: law.weights,
+            lambda law: of.labelled("choice", range(len(law.weights))),
+        )
         self._quantity(title or f"the weights on {shown(data)}", stated, derive)
 
     def normalizer(
@@ -151,7 +215,10 @@ class Derivation:
         """A mapping from outputs to probabilities, or a tuple for all outputs in sorted order."""
         outputs = list(stated) if isinstance(stated, Mapping) else None
         derive = of.OfLaw(
-            Subject(mechanism, at), data, lambda law: [law.get(y, 0) for y in outputs or law]
+            Subject(mechanism, at),
+            data,
+            lambda law: [law.get(y, 0) for y in outputs or law],
+            lambda law: of.labelled("output", outputs or law),
         )
         values = list(stated.values()) if outputs else stated
         self._quantity(title or f"the probabilities on {shown(data)}", values, derive)
@@ -238,6 +305,35 @@ class Derivation:
         ratio = inputs.as_expression(stated, "The worst ratio")
         self.add(of.WorstRatio(title, ratio, Subject(mechanism, at), neighbours))
 
+    def plot_pair(self, mechanism: Mechanism, a: Any, b: Any, *, at: Values = None) -> None:
+        """A figure of the two inputs' distributions, side by side."""
+        subject, space = Subject(mechanism, at), pairs([(a, b)])
+
+        def draw(context: Context) -> list[Figure]:
+            survey = subject.survey(context, space)
+            return curves.distributions(survey, survey.setting.witness)
+
+        self.parts.append(Sketch(draw))
+
+    def plot_loss(
+        self,
+        mechanism: Mechanism,
+        neighbours: Neighbours,
+        epsilon: Any = None,
+        *,
+        at: Values = None,
+    ) -> None:
+        """A figure of the worst privacy loss against the parameter, beside the bound."""
+        subject = Subject(mechanism, at)
+        stated = None if epsilon is None else inputs.as_expression(epsilon, "epsilon")
+
+        def draw(context: Context) -> list[Figure]:
+            setting, worst = subject.setting(context), subject.worst(context, neighbours)
+            bound = stated and setting.expression(context.expand(stated), "epsilon")
+            return curves.loss_against_bound(setting, worst, bound, setting.witness)
+
+        self.parts.append(Sketch(draw))
+
     def add(self, step: Step) -> None:
         """A step of any kind."""
         self.parts.append(step)
@@ -246,10 +342,43 @@ class Derivation:
         """One result for each step. `timeout` is for each."""
         return [part for part in self.checked(Context(timeout)) if isinstance(part, Result)]
 
+    def to_latex(self, **options: Any) -> str:
+        """A standalone document, or with `fragment=True` one for `\\input`. Options as `save`."""
+        return str(reports().typeset(self, "tex", **options))
+
+    def to_markdown(self, **options: Any) -> str:
+        return str(reports().typeset(self, "md", **options))
+
+    def to_html(self, **options: Any) -> str:
+        return str(reports().typeset(self, "html", **options))
+
+    def save(self, path: str | os.PathLike[str], **options: Any) -> None:
+        """Check every step, and write `.tex`, `.md` or `.html`.
+
+        A step that is not proved raises `reports.NotProved`, unless `draft=True`. The other
+        options are `fragment` and `timeout`.
+        """
+        reports().save(self, path, **options)
+
+    def context_so_far(self, timeout: float | None = None, *, expanded: bool = True) -> Context:
+        """For proposing steps: it takes each named value on trust, in its latest stated form."""
+        context = Context(timeout)
+        for part in self.parts:
+            named = as_definition(part, context.definitions)
+            if named and not expanded:
+                context.definitions[named.name] = named.formula
+            else:
+                context.take_in(named or part)
+        return context
+
     def checked(self, context: Context) -> Iterator[Part | Result]:
         """The parts in order, with each step replaced by its result as that becomes known."""
         for position, part in enumerate(self.parts, 1):
             context.take_in(part)
+            if isinstance(part, Sketch) and context.figures:
+                with suppress(Undecided):  # The steps about the mechanism say why.
+                    yield from part.draw(context)
+                continue
             if not isinstance(part, Step):
                 yield part
                 continue
@@ -262,10 +391,44 @@ class Derivation:
                 raise InputError(f"{self.title}, part {position} ({step}): {error}") from None
             yield result
 
+    def _write(
+        self, subject: Subject, timeout: float | None, work: Callable[[Writer], None]
+    ) -> None:
+        try:
+            work(Writer(self, subject, self.context_so_far(timeout)))
+        except Undecided as problem:
+            name = getattr(subject.mechanism, "__name__", "the mechanism")
+            self.add(Unfinished(name, f.number(0), str(problem)))
+
     def _quantity(
         self, title: str, stated: Any, derive: Callable[[Context], Derived], name: str | None = None
     ) -> None:
         self.add(Quantity(title, inputs.as_formula(stated), derive, name and _name(name)))
+
+
+def as_definition(part: Part, known: Mapping[str, Formula]) -> Definition | None:
+    """What `part` says that a name equals, if it defines one or gives a known one a new form."""
+    if isinstance(part, Quantity) and part.name:
+        return Definition(part.name, part.stated)
+    if isinstance(part, Claim) and set(part.stated.text.split()) == {"=="} and not part.given:
+        name, last = part.stated.args[0], part.stated.args[-1]
+        if name.kind == "name" and name.text in known and name.text not in last.names:
+            return Definition(name.text, last)
+    return part if isinstance(part, Definition) else None
+
+
+def _claim(claim: Any, given: Any) -> tuple[Formula, tuple[Formula, ...]]:
+    inputs.as_relations(claim)
+    conditions = (*inputs.as_conditions(given), *inputs.assumed_by(claim, given)[0])
+    return inputs.as_formula(claim), conditions
+
+
+def _sources(using: Any) -> tuple[Citation | Claim, ...]:
+    sources = tuple(inputs.as_items(using))
+    for source in sources:
+        if not isinstance(source, Citation | Claim):
+            raise InputError(f"using={source!r} must be what cite, step or prove returned.")
+    return sources
 
 
 def _name(text: str) -> str:

@@ -18,6 +18,20 @@ class Section:
 
 
 @dataclass(frozen=True)
+class Code:
+    """A name from a program, within a sentence."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A sentence that dpverify wrote. Its strings are plain text, whatever they hold."""
+
+    items: tuple[str | Formula | Code, ...]
+
+
+@dataclass(frozen=True)
 class Labels:
     """Says what the components stand for in the run of tuple-valued steps that follows."""
 

@@ -1,6 +1,6 @@
 """The steps of a derivation that run a mechanism."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,14 +8,15 @@ from dpverify.core import formula as f
 from dpverify.core import inputs, neighbours
 from dpverify.core.errors import Undecided
 from dpverify.core.formula import Formula
-from dpverify.core.neighbours import Neighbours
+from dpverify.core.neighbours import Neighbours, shown
+from dpverify.proofs.derivation.layout import Labels
 from dpverify.proofs.derivation.steps import Context, Derived, Result, Step
 from dpverify.proofs.distribution import Distribution, distribution, ratio
 from dpverify.proofs.privacy import privacy_of, violation_of
 from dpverify.proofs.setting import Setting
 from dpverify.proofs.survey import DEFAULT_TIMEOUT, Survey
 from dpverify.proofs.verdict import Verdict
-from dpverify.proofs.worst import worst_of
+from dpverify.proofs.worst import WorstCase, worst_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +42,21 @@ class Subject:
         survey: Survey = context.shared[key]
         return survey
 
+    def worst(self, context: Context, space: Neighbours) -> WorstCase:
+        survey = self.survey(context, space)
+        if (survey, "worst") not in context.shared:
+            context.shared[survey, "worst"] = worst_of(survey, context.timeout or DEFAULT_TIMEOUT)
+        worst: WorstCase = context.shared[survey, "worst"]
+        return worst
+
     def law(self, context: Context, data: Any) -> Distribution:
         given = self.setting(context).given
-        return distribution(self.mechanism, data, given=given, at=self.at, **context.limit)
+        key = id(self.mechanism), id(data), tuple(given), repr(self.at)
+        if key not in context.shared:
+            found = distribution(self.mechanism, data, given=given, at=self.at, **context.limit)
+            context.shared[key] = data, found  # Holding the data keeps its id from being reused.
+        law: Distribution = context.shared[key][1]
+        return law
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +66,27 @@ class OfLaw:
     subject: Subject
     data: Any
     read: Callable[[Distribution], Any]
+    labels: Callable[[Distribution], Labels | None] = lambda law: None
 
     def __call__(self, context: Context) -> Derived:
         law = self.subject.law(context, self.data)
-        return _derived(self.read(law), law.setting, law.cross_check)
+        derived = _derived(self.read(law), law.setting, law.cross_check)
+        return derived._replace(labels=self.labels(law))
+
+
+@dataclass(frozen=True, eq=False)
+class OfRatios:
+    """Derives the ratios for outputs that are possible on both inputs."""
+
+    subject: Subject
+    a: Any
+    b: Any
+    outputs: tuple[Any, ...]
+
+    def __call__(self, context: Context) -> Derived:
+        p, q = (self.subject.law(context, data) for data in (self.a, self.b))
+        derived = _derived([p[y] / q[y] for y in self.outputs], p.setting, p.cross_check)
+        return derived._replace(labels=labelled("output", self.outputs))
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +158,7 @@ class WorstRatio(Step):
 
     def check(self, context: Context) -> Result:
         survey = self.subject.survey(context, self.space)
-        worst = worst_of(survey, context.timeout or DEFAULT_TIMEOUT)
+        worst = self.subject.worst(context, self.space)
         claim = f"the worst ratio of {survey.setting.mechanism.name} is {self.stated}"
         if not worst.verdict:
             return Result(self, replace(worst.verdict, claim=claim))
@@ -141,6 +171,10 @@ class WorstRatio(Step):
                 equal, _ = context.prove(f.relate(derived.value, "==", self.stated), derived.given)
             verdict = verdict if equal else replace(equal, scope=verdict.scope, pairs=verdict.pairs)
         return Result(self, replace(verdict, claim=claim), derived.value, derived.cross_check)
+
+
+def labelled(heading: str, items: Iterable[Any]) -> Labels:
+    return Labels(heading, tuple(x if isinstance(x, str) else shown(x) for x in items))
 
 
 def pair_count(space: Neighbours) -> Derived:

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from dpverify.core import formula as f
 from dpverify.core import inputs
 from dpverify.core.enclose import holds
+from dpverify.core.errors import Undecided
 from dpverify.core.formula import Formula
 from dpverify.numeric.search import find_point
 from dpverify.proofs.claims import prove
-from dpverify.proofs.derivation.layout import Section
-from dpverify.proofs.verdict import Verdict, point_text
+from dpverify.proofs.derivation.layout import Figure, Labels, Section
+from dpverify.proofs.verdict import Status, Verdict, point_text
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,13 @@ class Citation:
         return f"{self.name} ({self.source})"
 
 
+@dataclass(frozen=True)
+class Sketch:
+    """Figures that are computed only when the derivation is typeset."""
+
+    draw: Callable[[Context], list[Figure]]
+
+
 @dataclass
 class Context:
     """What the parts so far have defined and assumed."""
@@ -60,6 +68,10 @@ class Context:
     #: Work that steps share, such as a traced neighbour space.
     shared: dict[Any, Any] = field(default_factory=dict)
     progress: Callable[[str, int, int], None] | None = None
+    #: Whether figures that take work are drawn. Verifying alone has no need of them.
+    figures: bool = False
+    #: For each claim proved so far, by its id: what it says, what it assumed, what it rests on.
+    lemmas: dict[int, tuple[Formula, set[Formula], tuple[str, ...]]] = field(default_factory=dict)
     #: Inside a case, what was known before it.
     outside: tuple[list[Formula], list[str], dict[str, Formula]] | None = None
 
@@ -106,6 +118,8 @@ class Context:
         verdict = replace(verdict, claim=str(claim))
         if not verdict:
             return verdict, ""
+        if any(x.is_indexed for x in (expanded, *conditions)):  # `prove` cross-checks these.
+            return verdict, ""
         point = find_point([inputs.respell(c, names) for c in conditions], names, integers)
         if point is None:
             return verdict, ""
@@ -125,8 +139,10 @@ class Result:
     value: Formula | None = None
     #: What the numeric engine confirmed.
     cross_check: str = ""
-    #: The output to which each component of a tuple belongs.
-    outputs: tuple[Any, ...] = ()
+    #: What each component of a tuple belongs to.
+    labels: Labels | None = None
+    #: What the step took as given, beyond the assumptions that are written.
+    given: tuple[Formula, ...] = ()
 
     def __bool__(self) -> bool:
         return bool(self.verdict)
@@ -156,16 +172,75 @@ class Claim(Step):
     """A chain of relations."""
 
     given: tuple[Formula, ...] = ()
-    using: tuple[Citation, ...] = ()
+    #: Cited theorems, and earlier steps.
+    using: tuple[Citation | Claim, ...] = ()
+    #: Formulas whose text is in the title, where they are typeset.
+    mentions: tuple[Formula, ...] = ()
+    #: Whether the argument is printed too.
+    argued: bool = False
 
     def check(self, context: Context) -> Result:
-        cited = [link for citation in self.using for link in citation.statement]
-        verdict, cross_check = context.prove(self.stated, [*self.given, *cited])
-        if verdict and self.using:
-            sources = tuple(map(str, self.using))
-            reason = f"{verdict.reason}; rests on {', '.join(sources)}"
-            verdict = replace(verdict, reason=reason, rests_on=verdict.rests_on + sources)
-        return Result(self, verdict, None, cross_check)
+        assumed = {context.expand(x) for x in (*context.given, *self.given)}
+        assumed |= {f.call("floor", f.name(x)) for x in context.integers}  # Marks them as whole.
+        facts, sources = list[Formula](), list[str]()
+        for source in self.using:
+            if isinstance(source, Citation):
+                facts, sources = [*facts, *source.statement], [*sources, str(source)]
+                continue
+            if id(source) not in context.lemmas:
+                raise Undecided(f"it uses {source.stated}, which has not been proved")
+            fact, needs, rests_on = context.lemmas[id(source)]
+            if not needs <= assumed or context.expand(fact) != fact:
+                raise Undecided(f"it uses {source.stated}, whose assumptions are not made here")
+            facts, sources = [*facts, fact], [*sources, *rests_on]
+        links = inputs.as_conditions(facts)
+        verdict, cross_check = context.prove(self.stated, [*self.given, *links])
+        if verdict and (new := [x for x in dict.fromkeys(sources) if x not in verdict.rests_on]):
+            reason = f"{verdict.reason}; rests on {', '.join(new)}"
+            verdict = replace(verdict, reason=reason, rests_on=(*verdict.rests_on, *new))
+        if verdict:
+            context.lemmas[id(self)] = context.expand(self.stated), assumed, verdict.rests_on
+        return Result(self, verdict, None, cross_check, given=tuple(links))
+
+
+@dataclass(frozen=True)
+class Disproof(Step):
+    """A chain of relations fails somewhere. It is shown by a confirmed counterexample."""
+
+    given: tuple[Formula, ...] = ()
+
+    def check(self, context: Context) -> Result:
+        verdict, _ = context.prove(self.stated, self.given)
+        claim = f"{self.stated} can fail"
+        if verdict.status == "unknown":
+            return Result(self, replace(verdict, claim=claim))
+        if verdict:
+            reason = f"{self.stated} {verdict.reason}"
+            return Result(self, Verdict("refuted", claim, reason, verdict.scope))
+        found = verdict.counterexample
+        if found is None:
+            return Result(self, Verdict("unknown", claim, verdict.reason))
+        # The counterexample becomes a certificate: the opposite relation, at one point.
+        there = [f.relate(f.name(x), "==", value) for x, value in found.point.items()]
+        for link in inputs.as_relations(context.expand(self.stated)):
+            failure = inputs.respell(link, found.point).negated()
+            if holds(failure, found.point):
+                proof = prove(failure.substitute(found.point), **context.limit)
+                reason = verdict.reason if proof else f"{verdict.reason}\nbut {proof.reason}"
+                status: Status = "proved" if proof else "unknown"
+                scope = ", ".join(map(str, there))
+                return Result(self, Verdict(status, claim, reason, scope, proof.certificate, found))
+        return Result(self, Verdict("unknown", claim, verdict.reason))
+
+
+@dataclass(frozen=True)
+class Unfinished(Step):
+    """Stands where steps could not be written, and says why."""
+
+    reason: str
+
+    def check(self, context: Context) -> Result:
+        return Result(self, Verdict("unknown", "its closed forms", self.reason))
 
 
 class Derived(NamedTuple):
@@ -174,7 +249,7 @@ class Derived(NamedTuple):
     value: Formula
     cross_check: str = ""
     given: tuple[Formula, ...] = ()
-    outputs: tuple[Any, ...] = ()
+    labels: Labels | None = None
 
 
 @dataclass(frozen=True)
@@ -190,4 +265,11 @@ class Quantity(Step):
         if self.name:
             context.definitions[self.name] = derived.value
             verdict = replace(verdict, claim=str(f.relate(f.name(self.name), "==", self.stated)))
-        return Result(self, verdict, derived.value, derived.cross_check or agreed, derived.outputs)
+        return Result(
+            self,
+            verdict,
+            derived.value,
+            derived.cross_check or agreed,
+            derived.labels,
+            derived.given,
+        )

@@ -38,51 +38,60 @@ INPUTS = {"all-zero": ZERO, "replaced": REPLACED}
 BINARY = dv.replace_one(product((0, 1), repeat=2), size=3)
 HALVES = dv.replace_one(product((0, 0.5, 1), repeat=2), size=3)
 GRIDS = {"losses 0 and 1": BINARY, "losses 0, 1/2 and 1": HALVES}
+EXPERTS = ("0", "1")
 
 example = dv.Derivation("Randomized weighted majority", given="eta > 0")
 example.say(
-    r"Two experts play three rounds. In each round an expert is drawn with weight $e^{-\eta L}$, "
-    "where $L$ is its total loss so far. Two sequences are adjacent when one round's loss vector "
-    "is replaced. We compare all-zero losses with the same losses but $(1,0)$ in round two."
+    r"Experts 0 and 1 play three rounds. In each, an expert is drawn with weight $e^{-\eta L}$, "
+    "where $L$ is its total loss so far. Two sequences of losses are adjacent when one round's "
+    "loss vector is replaced."
 )
+example.say("We compare the all-zero input with the one that has $(1,0)$ in round two instead.")
 differing = sum(a != b for a, b in zip(ZERO, REPLACED, strict=True))
-example.value("rounds in which the two inputs differ", differing, 1)
+example.value("the number of rounds in which they differ", differing, 1)
 
-example.say("No loss has been seen when the first two draws are made, so both are uniform.")
+example.say("Neither input has shown a loss before round two, so the first two draws are uniform:")
+example.table("expert", EXPERTS)
 for when, which in product(("one", "two"), INPUTS):
     title = f"round {when}, {which} input"
     example.probabilities(ROUNDS[when], INPUTS[which], "(1/2, 1/2)", title=title)
 
-example.say("By round three, the replaced loss has lowered the first expert's weight.")
-example.weights(THIRD, ZERO, "(1, 1)", title="weights in round three, all-zero input")
-example.weights(THIRD, REPLACED, "(exp(-eta), 1)", title="weights in round three, replaced input")
-example.probabilities(THIRD, ZERO, "(1/2, 1/2)", title="round three, all-zero input")
+example.say("By round three, the replaced loss has lowered expert 0's weight:")
+example.table("expert", EXPERTS)
+example.weights(THIRD, ZERO, "(1, 1)", title="weight, all-zero input")
+example.weights(THIRD, REPLACED, "(exp(-eta), 1)", title="weight, replaced input")
+example.probabilities(THIRD, ZERO, "(1/2, 1/2)", title="probability, all-zero input")
 example.probabilities(
     THIRD,
     REPLACED,
     "(1/(1 + exp(eta)), exp(eta)/(1 + exp(eta)))",
-    title="round three, replaced input",
+    title="probability, replaced input",
 )
+example.say(r"For the last row, divide the weights by their sum and multiply by $e^\eta/e^\eta$:")
 example.step(
     "(exp(-eta)/(1 + exp(-eta)), 1/(1 + exp(-eta))) == (1/(1 + exp(eta)), exp(eta)/(1 + exp(eta)))",
-    "these are the weights over their sum",
+    "normalize",
 )
-example.ratio(
-    THIRD, ZERO, REPLACED, 0, "(1 + exp(eta))/2", name="R", title="ratio for the first expert"
-)
+example.say("So expert 0 is $R$ times as likely on the all-zero input as on the other:")
+example.ratio(THIRD, ZERO, REPLACED, 0, "(1 + exp(eta))/2", name="R", title="ratio for expert 0")
 example.step("R == (1/2)/(1/(1 + exp(eta))) <= exp(2*eta)", "the ratio is within the bound")
+example.plot_pair(THIRD, ZERO, REPLACED)
 
-example.say("The same bound holds for each round on every adjacent pair, and it is nearly tight.")
-example.pair_count(BINARY, 576, title="ordered adjacent pairs, losses 0 and 1")
-example.pair_count(HALVES, 17_496, title="ordered adjacent pairs, losses 0, 1/2 and 1")
+example.section("Every adjacent pair")
+example.say("The same bound holds for each round's draw on every adjacent pair, on two grids.")
+example.pair_count(BINARY, 576, title="the number of ordered pairs with losses 0 and 1")
+example.pair_count(HALVES, 17_496, title="the number with losses 0, 1/2 and 1")
+for (grid, space), (when, mechanism) in product(GRIDS.items(), ROUNDS.items()):
+    example.private(mechanism, space, "2*eta", title=f"round {when}, {grid}")
+example.say(r"The constant 2 cannot be lowered, since the worst loss approaches $2\eta - \ln 2$.")
 for grid, space in GRIDS.items():
-    for when, mechanism in ROUNDS.items():
-        example.private(mechanism, space, "2*eta", title=f"round {when}, {grid}")
     example.worst_ratio(THIRD, space, "(1 + exp(2*eta))/2", title=f"worst ratio, {grid}")
 example.not_private(THIRD, BINARY, "eta", title="half the bound fails")
-example.not_private(THIRD, BINARY, "1.999*eta", title="so does any constant just below 2")
+example.not_private(THIRD, BINARY, "1.999*eta", title="so does a constant just below 2")
+example.plot_loss(THIRD, BINARY, "2*eta")
 
-example.say("The bound is for one draw. It does not hold for all three draws together.")
+example.section("All three draws together")
+example.say("The bound is for one draw. It does not hold for the whole transcript.")
 example.worst_ratio(
     transcript, BINARY, "exp(eta)*(1 + exp(2*eta))/2", title="worst ratio of the transcript"
 )

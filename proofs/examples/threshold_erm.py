@@ -31,45 +31,57 @@ REPLACE = dv.replace_one(RECORDS, size=3)
 
 example = dv.Derivation("Private learning of a threshold", given="eps > 0")
 example.say(
-    "Threshold $r$ predicts 1 at the points from $r$ upwards. The records are $(0,0)$, $(1,1)$ "
-    "and $(2,0)$, and the risk of a threshold is the share of them that it gets wrong."
+    "On the points 0, 1 and 2, threshold $r$ predicts the label 1 from $r$ upwards. The records "
+    "are $(0,0)$, $(1,1)$ and $(2,0)$, each a point and its label. The risk of a threshold is the "
+    "share of the records that it gets wrong."
 )
+example.table("threshold", THRESHOLDS)
 example.value(
-    "predictions of thresholds 0 to 3",
+    "predictions",
     [[int(x >= r) for x in DOMAIN] for r in THRESHOLDS],
     "((1, 1, 1), (0, 1, 1), (0, 0, 1), (0, 0, 0))",
 )
 example.value("mistakes", mistakes(DATA), "(2, 1, 2, 1)")
-example.value("risks", [Fraction(k, len(DATA)) for k in mistakes(DATA)], "(2/3, 1/3, 2/3, 1/3)")
+example.value("risk", [Fraction(k, len(DATA)) for k in mistakes(DATA)], "(2/3, 1/3, 2/3, 1/3)")
 
-example.say(r"On $n$ records, a threshold of risk $R$ has weight $e^{-\varepsilon n R/2}$.")
-example.step("exp(-3*eps*(2/3)/2) == exp(-eps)", "the weight for risk 2/3")
-example.step("exp(-3*eps*(1/3)/2) == exp(-eps/2)", "the weight for risk 1/3")
-example.weights(
-    threshold_erm, DATA, "(exp(-eps), exp(-eps/2), exp(-eps), exp(-eps/2))", title="weights"
+example.say(
+    "On $n$ records, the exponential mechanism gives a threshold of risk $R$ the weight "
+    r"$\exp(-n \varepsilon R/2)$. With three records, that is"
 )
-example.normalizer(threshold_erm, DATA, "2*exp(-eps) + 2*exp(-eps/2)", title="normalizer")
+example.step("exp(-3*eps*(2/3)/2) == exp(-eps)", "weight of risk 2/3")
+example.step("exp(-3*eps*(1/3)/2) == exp(-eps/2)", "weight of risk 1/3")
+example.say("Each risk occurs twice, so the normalizer is")
+example.normalizer(threshold_erm, DATA, "2*exp(-eps) + 2*exp(-eps/2)", title="sum of the weights")
 example.step("Z == 2*exp(-eps/2)*(1 + exp(-eps/2))", "take out the common factor")
 
-example.say("Dividing each weight by the normalizer gives the probabilities.")
+example.say(r"Divide each weight by $Z$, and multiply through by $e^{\varepsilon}$:")
 LOW, HIGH = "1/(2*(1 + exp(eps/2)))", "exp(eps/2)/(2*(1 + exp(eps/2)))"
-example.probabilities(threshold_erm, DATA, (LOW, HIGH, LOW, HIGH), title="probabilities")
+example.table("threshold", THRESHOLDS)
+example.weights(
+    threshold_erm, DATA, "(exp(-eps), exp(-eps/2), exp(-eps), exp(-eps/2))", title="weight"
+)
+example.probabilities(threshold_erm, DATA, (LOW, HIGH, LOW, HIGH), title="probability")
+example.say("The two worse thresholds together have probability $A$, and the two better ones $B$:")
 example.probability(
     threshold_erm, DATA, {0, 2}, "1/(1 + exp(eps/2))", name="A", title="mass of risk 2/3"
 )
 example.probability(
     threshold_erm, DATA, {1, 3}, "exp(eps/2)/(1 + exp(eps/2))", name="B", title="mass of risk 1/3"
 )
-example.step("A + B == 1", "the four probabilities sum to one")
+example.step("A + B == 1", "the probabilities sum to one")
 
-example.say("The mechanism is private under both neighbour rules, and needs the half for that.")
-example.pair_count(REPLACE, 3_240, title="ordered adjacent pairs, one of three records replaced")
+example.section("Privacy")
+example.say("Now let each of the three records be any of the six labelled points.")
+example.pair_count(REPLACE, 3_240, title="the number of ordered pairs that differ in one record")
 example.private(threshold_erm, REPLACE, "eps", title="a record is replaced")
 example.private(
     threshold_erm, dv.add_remove(RECORDS, max_size=3), "eps", title="a record is added or removed"
 )
+example.say("On so few records the bound has some room to spare.")
 example.let("x", "exp(eps/2)")
 example.worst_ratio(threshold_erm, REPLACE, "(3*x**3 + 1)/(3*x + 1)", title="worst ratio")
 example.not_private(
-    without_the_half, REPLACE, "eps", always=True, title="without the half in the weight"
+    without_the_half, REPLACE, "eps", always=True, title="the half in the weight is needed"
 )
+example.plot_pair(threshold_erm, DATA, (*DATA[:2], (2, 1)))
+example.plot_loss(threshold_erm, REPLACE, "eps")

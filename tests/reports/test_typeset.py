@@ -18,8 +18,9 @@ from dpverify.core.typeset.measure import width
 from dpverify.core.typeset.symbols import reading
 
 NAMES = "x n d f P N eps eps1 delta_prime x_star card_C Delta Delta_f lamda rate x_tot p_hat_1 O"
-LEAVES = st.sampled_from([*NAMES.split(), *"1 2 10 0.5 .25 1e-3 2.5e2 17496 e pi".split()])
-UNARY = "exp log sqrt tanh erf Abs floor ceiling Max".split()
+CONSTANTS = "1 2 10 0.5 .25 1e-3 2.5e2 17496 e pi"
+LEAVES = st.sampled_from([*NAMES.split(), *CONSTANTS.split()])
+UNARY = ["exp", "log", "sqrt", "tanh", "erf", "Abs", "floor", "ceiling", "Max"]
 
 
 def grown(inner):

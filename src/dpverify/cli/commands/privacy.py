@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,38 +10,50 @@ import typer
 from dpverify.cli import output
 from dpverify.cli.loading import literal, load_function
 from dpverify.core.errors import InputError
+from dpverify.core.files import write_atomically
+from dpverify.core.workers import workers
 
 if TYPE_CHECKING:
     from dpverify.core.neighbours import Neighbours
 
 
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
+def text_option(metavar: str, text: str, *flags: str) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=text)
+
+
+Plots = Annotated[Path | None, text_option("FOLDER", "Save each plot there as a PDF.")]
 
 
 def run(
+    command: typer.Context,
     mechanism: Annotated[str, typer.Argument(metavar="FILE.py:FUNCTION")],
     epsilon: Annotated[
-        str | None, _option("FORMULA", "The bound. Without one, find the worst ratio.")
+        str | None, text_option("FORMULA", "The bound. Without one, find the worst ratio.")
     ] = None,
-    delta: Annotated[str, _option("FORMULA", "The additive slack.")] = "0",
-    replace_one: Annotated[str | None, _option("RECORDS", "One record is replaced.")] = None,
-    add_remove: Annotated[str | None, _option("RECORDS", "One is added or removed.")] = None,
-    each_within: Annotated[str | None, _option("VALUES", "Every answer may move.")] = None,
-    pairs: Annotated[str | None, _option("PAIRS", "Just these pairs of inputs.")] = None,
+    delta: Annotated[str, text_option("FORMULA", "The additive slack.")] = "0",
+    replace_one: Annotated[str | None, text_option("RECORDS", "One record is replaced.")] = None,
+    add_remove: Annotated[str | None, text_option("RECORDS", "One is added or removed.")] = None,
+    each_within: Annotated[str | None, text_option("VALUES", "Every answer may move.")] = None,
+    pairs: Annotated[str | None, text_option("PAIRS", "Just these pairs of inputs.")] = None,
     size: Annotated[
         int | None, typer.Option("--size", "--max-size", help="The number of records or answers.")
     ] = None,
     min_size: Annotated[int | None, typer.Option(help="With --add-remove. Default 0.")] = None,
     distance: Annotated[float | None, typer.Option(help="With --each-within. Default 1.")] = None,
     statistic: Annotated[
-        str | None, _option("FUNCTION", "The data is the sum of this vector over the records.")
+        str | None, text_option("FUNCTION", "The data is the sum of this vector over the records.")
     ] = None,
     given: output.Given = None,
-    at: Annotated[list[str] | None, _option("NAME=VALUE", "Fix a parameter.")] = None,
-    worst: Annotated[bool, typer.Option(help="Find the worst ratio as well as check.")] = False,
+    at: Annotated[list[str] | None, text_option("NAME=VALUE", "Fix a parameter.")] = None,
+    worst: Annotated[bool, typer.Option(help="Find the worst ratio as well as check.")] = True,
+    report: Annotated[
+        Path | None, text_option("FILE", "Write a .html, .tex or .md report, whatever the verdict.")
+    ] = None,
+    plots: Plots = None,
     certificate: output.Certificate = None,
     timeout: output.Timeout = None,
+    jobs: output.Jobs = 1,
+    scheduler: output.Scheduler = None,
     as_json: output.Json = False,
 ) -> None:
     """Check a mechanism's privacy on every adjacent pair."""
@@ -49,20 +62,29 @@ def run(
     from dpverify.proofs.survey import DEFAULT_TIMEOUT, Survey
     from dpverify.proofs.worst import worst_of
 
-    setting = Setting(load_function(mechanism), given, _values(at or []))
+    if report or plots:
+        from dpverify.reports import publishing
+        from dpverify.reports.privacy import privacy_report
+
+    kind = publishing.format_of(report) if report else ""
+    command.with_resource(workers(jobs, scheduler=scheduler))
+    setting = Setting(load_function(mechanism), given, assignments(at, "--at", "eps=1"))
     rules = {"replace_one": replace_one, "add_remove": add_remove, "each_within": each_within}
     summed = statistic and load_function(statistic, beside=mechanism)
     options = {"min_size": min_size, "distance": distance, "statistic": summed}
     space = _space({**rules, "pairs": pairs}, size, options)
     timeout = DEFAULT_TIMEOUT if timeout is None else timeout
-    verdicts, results = [], []
+    verdicts, results, claim = [], [], None
     with output.progress_bar() as progress, output.users_prints_aside():
         survey = Survey(setting, space, progress)
         if epsilon is not None:
             verdicts.append(privacy_of(survey, epsilon, delta, timeout))
             results.append(verdicts[0].to_json())
-        if epsilon is None or worst:
-            found = worst_of(survey, timeout)
+            bounds = setting.expression(epsilon, "epsilon"), setting.expression(delta, "delta")
+            claim = *bounds, verdicts[0]
+        asked = epsilon is None or worst and verdicts[0].status != "unknown"
+        found = worst_of(survey, timeout) if asked or report or plots else None
+        if found is not None and asked and (found.verdict or epsilon is None):
             verdicts.append(found.verdict)
             ratio = None if found.ratio is None else str(found.ratio)
             results.append({**found.verdict.to_json(), "value": ratio})
@@ -71,15 +93,22 @@ def run(
     else:
         for verdict in verdicts:
             output.show_verdict(verdict)
-    output.save_certificates(certificate, verdicts if verdicts[0] else [])
-    output.finish(verdict.status for verdict in verdicts)
+    output.save_certificates(certificate, verdicts[:1])
+    if found is not None and (report or plots):
+        with output.users_prints_aside():
+            pages = publishing.pages([privacy_report(survey, claim, found, timeout)])
+        if report:
+            write_atomically(report, publishing.written(pages, kind))
+        saved = [*filter(None, [report]), *(publishing.save_plots(pages, plots) if plots else ())]
+        typer.echo(f"Wrote {', '.join(map(str, saved)) or 'no plots: there are none'}.", err=True)
+    output.finish([verdicts[0].status])
 
 
-def _values(assignments: list[str]) -> dict[str, str]:
-    for text in assignments:
+def assignments(texts: list[str] | None, flag: str, example: str) -> dict[str, str]:
+    for text in texts or ():
         if "=" not in text:
-            raise InputError(f"--at takes NAME=VALUE, as in --at eps=1, not {text!r}.")
-    return {name.strip(): value for name, _, value in (x.partition("=") for x in assignments)}
+            raise InputError(f"{flag} takes NAME=VALUE, as in {flag} {example}, not {text!r}.")
+    return {name.strip(): value for name, _, value in (x.partition("=") for x in texts or ())}
 
 
 def _flag(name: str) -> str:
@@ -90,6 +119,7 @@ def _space(rules: dict[str, str | None], size: int | None, options: dict[str, An
     from inspect import signature
 
     from dpverify.core import neighbours
+    from dpverify.core.boxes import read_box
 
     chosen = {name: text for name, text in rules.items() if text is not None}
     if len(chosen) != 1:
@@ -101,5 +131,6 @@ def _space(rules: dict[str, str | None], size: int | None, options: dict[str, An
     options = {name: value for name, value in options.items() if value is not None}
     for name in sorted(options.keys() - signature(build).parameters.keys()):
         raise InputError(f"{_flag(name)} does not go with {_flag(rule)}.")
-    space: Neighbours = build(literal(text, _flag(rule)), *[size] * (size is not None), **options)
+    items = read_box(text) or literal(text, _flag(rule))
+    space: Neighbours = build(items, *[size] * (size is not None), **options)
     return space

@@ -38,7 +38,7 @@ class _Breaker:
         """Parts that each fit, between any two of which a line may end."""
         node = p.prepared(node)
         whole = self.printer.part(node, Style.DISPLAY, wrap)
-        if width(whole) <= self.room or node.kind in ("name", "constant"):
+        if width(whole) <= self.room or node.kind in ("name", "constant", "index"):
             return [whole]
         found = list(self._split(node))
         return _around(r"\bigl(", found, r"\bigr)") if wrap else found
@@ -64,6 +64,8 @@ class _Breaker:
                     yield from self._call(f.call("pow", *args))
                 else:
                     yield from _around("", self.pieces(args[0], True), f"^{{{above}}}")
+            case "chain" if node.quantified()[1]:
+                yield from (*self.pieces(node.quantified()[0]), self.printer.ranges(node))
             case "chain":
                 for sign, side in zip(["", *node.text.split()], args, strict=True):
                     yield from _around(p.RELATIONS.get(sign, ""), self.pieces(side))

@@ -49,6 +49,11 @@ class Printer:
                 return _CONSTANTS[node.text]
             case "tuple":
                 return fenced(", ".join(self.tex(arg, style) for arg in args))
+            case "index":
+                family, below = self.tex(args[0], style), ",".join(map(self.inline, args[1:]))
+                return f"{fenced(family) if re.search('[_^]', family) else family}_{{{below}}}"
+            case "chain" if node.quantified()[1]:
+                return f"{self.tex(node.quantified()[0], style)} {self.ranges(node)}"
             case "chain":
                 rest = zip(node.text.split(), args[1:], strict=True)
                 links = (f" {RELATIONS[sign]} {self.tex(side, style)}" for sign, side in rest)
@@ -69,6 +74,12 @@ class Printer:
     def part(self, node: Formula, style: Style, wrap: bool) -> str:
         tex = self.tex(node, style)
         return fenced(tex) if wrap else tex
+
+    def ranges(self, chain: Formula) -> str:
+        """The indices for which a chain is asserted, to stand after it."""
+        spans = (Formula("chain", (a, i, b), "<= <=") for i, a, b in chain.quantified()[1])
+        inside = ", ".join(map(self.inline, spans))
+        return rf"\quad ({inside})" * bool(inside)
 
     def sum_sign(self, node: Formula) -> str:
         index, first, last = map(self.inline, node.args[1].args)
@@ -114,7 +125,11 @@ class Printer:
             above = self.inline(first)
             if width(above) < _EXPONENT and above.count("/") < 2 and not _is_word(above):
                 return f"e^{{{above}}}"
-        inner = Style.INNER if style is Style.DISPLAY and function in ("log", "binomial") else style
+        inner = (
+            Style.INNER
+            if style is Style.DISPLAY and function in ("exp", "log", "binomial")
+            else style
+        )
         texts = [self.tex(arg, inner) for arg in node.args]
         inside = ", ".join(texts)
         if function == "sqrt":
@@ -200,13 +215,13 @@ def _last(node: Formula) -> Formula:
 def _is_open(node: Formula) -> bool:
     """Whether it ends in an operator without brackets, which would take in what follows."""
     node = _last(node)
-    bare = node.is_call("log") and prepared(node.args[0]).kind in ("name", "number")
+    bare = node.is_call("log") and prepared(node.args[0]).kind in ("name", "number", "index")
     return bare or node.is_call("Sum")
 
 
 def _is_atom(node: Formula) -> bool:
     fenced_call = node.kind == "call" and node.text in (*FENCES, "binomial")
-    return fenced_call or node.kind in ("number", "name", "constant")
+    return fenced_call or node.kind in ("number", "name", "constant", "index")
 
 
 def _is_long(number: Formula) -> bool:
@@ -230,14 +245,15 @@ def _has_slash(tex: str) -> bool:
 def _between(before: Formula, factor: Formula, left: str, right: str) -> str:
     """Nothing, a thin space or a dot: the least that keeps two factors apart."""
     last, bracket = _last(before), re.match(r"(\\left|\\bigl)?\(", right)
-    named = last.kind == "name" or last.kind == "pow" and last.args[0].kind == "name"
+    named = last.kind in ("name", "index") or last.kind == "pow" and last.args[0].kind == "name"
     applied = re.search(r"(?<![a-z\\])[fghFGPE](_\{[^{}]*\})?'*(\^\{.*\})?$", left)
     if (
         re.match(r"\d|\\frac|\\infty", right)
         or _is_open(before)
         or (bracket and named and applied)
         or (last.text == "d" and right[0].isalpha())
-        or left.endswith("Delta")
+        or re.search(r"Delta(_\{[^{}]*\})?$", left)
+        and right[0] in "fghqu("
         or (named and r"\mathit" in left[-40:] or right.startswith(r"\mathit"))
     ):
         return r" \cdot "

@@ -1,6 +1,7 @@
 """The symbol for each variable: `eps` is ε, `card_C` is |𝒞| and `x_hat_1` is x̂₁."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -54,6 +55,14 @@ def reading(symbol: str) -> str | None:
     except InputError:
         return None
     return formula.text if formula.kind == "name" else None
+
+
+def as_text(name: str) -> str:
+    """A variable for a label that is plain text: `eps` is ε, and `rate` stays as it is."""
+    word = _variable(name)
+    if word not in _LETTERS or word == "ell" or word.startswith("var"):
+        return name
+    return unicodedata.lookup(f"GREEK {'CAPITAL' if word.istitle() else 'SMALL'} LETTER {word}")
 
 
 def is_self_contained(tex: str) -> bool:

@@ -1,0 +1,272 @@
+"""Writes the steps that work a mechanism out. Each is then checked like any other."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from dpverify.core import formula as f
+from dpverify.core import inputs
+from dpverify.core.algebra.normal import Normaliser
+from dpverify.core.algebra.value import UNITY, ZERO, Value
+from dpverify.core.algebra.writing import written
+from dpverify.core.errors import InputError, Undecided
+from dpverify.core.formula import Formula
+from dpverify.core.neighbours import pairs, shown
+from dpverify.core.parse import parse
+from dpverify.proofs.derivation import curves
+from dpverify.proofs.derivation.layout import Code, Remark
+from dpverify.proofs.derivation.mechanism_steps import OfRatios, Subject
+from dpverify.proofs.derivation.rewriting import constants_first, factored, neat
+from dpverify.proofs.derivation.steps import Claim, Context, Quantity
+from dpverify.proofs.privacy import privacy_of
+from dpverify.proofs.survey import DEFAULT_TIMEOUT, Survey, in_order
+from dpverify.proofs.tracing import Case, require_complete
+from dpverify.proofs.worst import largest_ratio
+from dpverify.symbolic.tracer import Law
+
+if TYPE_CHECKING:
+    from dpverify.proofs.derivation.derivation import Derivation
+
+#: The most terms that are added up in print, and the most divisions that are worked.
+_MAX_TERMS, _MAX_WORKED = 8, 4
+
+
+class Writer:
+    """Adds to `derivation` the steps for one mechanism, in the context that it has so far."""
+
+    def __init__(self, derivation: Derivation, subject: Subject, context: Context) -> None:
+        self.d, self.subject, self.context = derivation, subject, context
+        self.mechanism, self.at = subject.mechanism, subject.at
+        self.setting = subject.setting(context)
+        self.timeout = context.timeout or DEFAULT_TIMEOUT
+        known = [inputs.respell(x, self.setting.free) for x in context.given]
+        signs = [f.relate(f.name(x), ">", f.number(0)) for x in self.setting.free]
+        if missing := [x for x in signs if x not in known and _turned(x) not in known]:
+            derivation.assume(*missing)
+
+    def one_input(self, data: Any) -> None:
+        cases = self.subject.law(self.context, data).cases
+        if any(case.has_densities or case.integrals for case in cases):
+            raise Undecided(
+                "its noise gives no finite table of closed forms to work out. "
+                "Compare two inputs to check a bound"
+            )
+        self._say(
+            "We find the output distribution of ",
+            *self._name(),
+            " on ",
+            *_input(data, f.name("D")),
+            ".",
+        )
+        for case in self._each(cases):
+            self._law(case, case.laws[0], data, "Z", "p")
+
+    def pair(self, a: Any, b: Any, epsilon: Any, delta: Any) -> None:
+        """Both distributions and their ratios, then the bound and the figures."""
+        space = pairs([(a, b)])
+        survey = self.subject.survey(self.context, space)
+        bound = None if epsilon is None else self.setting.expression(epsilon, "epsilon")
+        worst = self.subject.worst(self.context, space)
+        if bound is None and worst.verdict:
+            bound = self._linear_bound(survey, worst.ratio)
+        pure = inputs.as_expression(delta, "delta") == f.number(0)
+        if survey.is_finite:
+            self.ratios(survey, bound if pure else None)
+        else:
+            self._say("We run ", *self._name(), f" on the inputs {shown(a)} and {shown(b)}.")
+        if bound is not None:
+            self.d.private(self.mechanism, space, bound, delta, at=self.at)
+        elif not worst.verdict:
+            raise Undecided(worst.verdict.reason)
+        elif len(survey.cases) == 1:
+            ratio = constants_first(inputs.as_formula(worst.ratio))
+            self.d.worst_ratio(self.mechanism, space, ratio, at=self.at)
+        self.d.plot_pair(self.mechanism, a, b, at=self.at)
+        self.d.plot_loss(self.mechanism, space, bound, at=self.at)
+
+    def ratios(self, survey: Survey, bound: Formula | None) -> None:
+        """The distributions on a surveyed pair, each output's ratio, and the largest of them."""
+        a, b = survey.inputs
+        first, second = f.name("D"), f.name("D_prime")
+        self._say(
+            *("We run ", *self._name(), " on the inputs ", *_input(a, first)),
+            *(" and ", *_input(b, second), "."),
+        )
+        for case in self._each(require_complete(survey.tree)):
+            self._law(case, case.laws[0], a, "Z", "p", first)
+            self._law(case, case.laws[1], b, "Z_prime", "q", second)
+            both = [y for y in survey.outputs if all(y in law.masses for law in case.laws)]
+            if both:
+                self._say("Dividing each probability on ", first, " by that on ", second, " gives:")
+                found = (case.laws[0].masses[y] / case.laws[1].masses[y] for y in both)
+                stated = Formula("tuple", tuple(map(neat, found)))
+                self.d.add(Quantity("ratio", stated, OfRatios(self.subject, a, b, tuple(both))))
+            comparison = largest_ratio(survey, case)
+            above, below = (survey.inputs[i] for i in comparison[:2])
+            output, (p, q) = survey.outputs[comparison[2]], survey.masses(case, comparison)
+            top, bottom = (first, second) if comparison[0] == 0 else (second, first)
+            if not q:
+                self._say(
+                    f"Output {shown(output)} is possible on ", top, " but not on ", bottom, "."
+                )
+                continue
+            self._say(f"Consider output {shown(output)}, on ", top, " against ", bottom, ":")
+            name, quotient = self._fresh("R"), f.div(neat(p), neat(q))
+            self.d.ratio(
+                *(self.mechanism, above, below, output, quotient),
+                name=name,
+                title="divide the probabilities",
+                at=self.at,
+            )
+            self._continue(name, [quotient], neat(p / q), "simplify")
+            if bound is not None:
+                self._bound(f.name(name), f.call("exp", bound.substitute(self.setting.at)))
+
+    def _law(
+        self, case: Case, law: Law, data: Any, z: str, p: str, on: Formula | None = None
+    ) -> None:
+        outputs = in_order(law.masses)
+        where: tuple[Any, ...] = ("On ", on, ", the") if on else ("The",)
+        draw = law.draws[0] if len(law.draws) == 1 else None
+        if draw and draw.normalizer != UNITY:
+            direct = [w / draw.normalizer for w in draw.weights] == [law.masses[y] for y in outputs]
+            self._say(*where, " mechanism makes one draw, with these weights:")
+            self.d.table(
+                "output" if direct else "choice", outputs if direct else range(len(draw.weights))
+            )
+            self.d.weights(
+                self.mechanism, data, [*map(_plain, draw.weights)], title="weight", at=self.at
+            )
+            z = self._fresh(z)
+            whole = self._normalizer(data, z, draw.weights, draw.normalizer)
+            if direct:
+                self._divisions(
+                    case, data, dict(zip(outputs, draw.weights, strict=True)), z, whole, p
+                )
+                ties = len(set(draw.weights)) < len(outputs)
+                self._say(
+                    "Outputs of equal weight are equally likely, so the" if ties else "So the",
+                    " distribution is:",
+                )
+            else:
+                self._say("Each choice has its weight over ", f.name(z), " as its chance.")
+                self._say("Adding up the runs that give each output, the distribution is:")
+        else:
+            self._say(*where, " probability of an output is the sum over the runs that give it.")
+        masses = {y: neat(law.masses[y]) for y in outputs}
+        self.d.probabilities(self.mechanism, data, masses, title="probability", at=self.at)
+        groups = Counter(masses.values())
+        if on is None and len(outputs) > 1 and len(groups) <= _MAX_TERMS:
+            terms = (x if k == 1 else f.mul(f.number(k), x) for x, k in groups.items())
+            self._say("As a check, add them up:")
+            self.d.step(f.relate(f.add(*terms), "==", f.number(1)), "total probability")
+
+    def _normalizer(self, data: Any, z: str, weights: Sequence[Value], total: Value) -> Formula:
+        listed = f.add(*map(_plain, weights)) if len(weights) <= _MAX_TERMS else _plain(total)
+        self._say("It divides them by their sum, the normalizer:")
+        self.d.normalizer(self.mechanism, data, listed, name=z, title="add the weights", at=self.at)
+        forms = [listed]
+        if len(_plain(total).args) < len(listed.args) or not total.atoms:
+            self._continue(z, forms, _plain(total), "collect like terms")
+        if (product := factored(total)).kind in ("mul", "pow"):
+            self._continue(z, forms, product, "factor")
+        return forms[-1]
+
+    def _divisions(
+        self, case: Case, data: Any, weights: dict[Any, Value], z: str, whole: Formula, p: str
+    ) -> None:
+        """Works out weight over normalizer for the first output of each distinct weight."""
+        firsts = {weight: y for y, weight in reversed(weights.items())}
+        chosen = [y for y, weight in weights.items() if firsts[weight] is y][:_MAX_WORKED]
+        numbered = all(type(y) is int and y >= 0 for y in weights)
+        self._say("Dividing a weight by ", f.name(z), " gives its probability:")
+        value = Normaliser(case.region.scope).value
+        for position, y in enumerate(chosen, 1):
+            name, weight = self._fresh(f"{p}_{y if numbered else position}"), _plain(weights[y])
+            self.d.probability(
+                *(self.mechanism, data, [y], f.div(weight, whole)),
+                name=name,
+                title=f"output {shown(y)}",
+                at=self.at,
+            )
+            result = neat(weights[y] / value(whole))
+            by = value(result.args[0]) / weights[y] if result.kind == "div" else ZERO
+            forms = [f.div(weight, whole)]
+            if by.atoms and len(by.top) == len(by.bottom) == 1:
+                self._continue(name, forms, result, f"multiply through by {_plain(by)}", _plain(by))
+            elif _size(result) < _size(forms[0]):
+                self._continue(name, forms, result, "simplify")
+
+    def _continue(
+        self, name: str, forms: list[Formula], form: Formula, why: str, *mentions: Formula
+    ) -> None:
+        if form not in forms:
+            forms.append(form)
+            self.d.add(Claim(why, f.relate(f.name(name), "==", form), mentions=mentions))
+
+    def _bound(self, ratio: Formula, bound: Formula) -> None:
+        """The comparison with the bound, whichever way round can be proved for the whole range."""
+        context = self.d.context_so_far(self.context.timeout)
+        for sign, why in (("<=", "within the bound"), (">", "above the bound")):
+            if context.prove(claim := f.relate(ratio, sign, bound))[0]:
+                return self.d.step(claim, why)
+
+    def _linear_bound(self, survey: Survey, ratio: Any) -> Formula | None:
+        """The least simple multiple of the one parameter that is proved to bound the loss."""
+        if len(self.setting.free) != 1:
+            return None
+        (name,), grid = self.setting.free, [Fraction(2) ** k for k in range(-12, 11)]
+        losses = curves.losses(self.setting, ratio, name, grid)
+        slope = max((y / x for x, y in zip(grid, losses, strict=True) if y == y), default=math.inf)
+        if not 0 < slope < 100:
+            return None
+        for c in sorted({Fraction(math.ceil(slope * q - 1e-9), q) for q in (1, 2, 3, 4, 8)}):
+            scope = Normaliser(survey.cases[0].region.scope)
+            bound = written(scope.value(f.mul(f.number(c), f.name(name))))
+            if privacy_of(survey, bound, 0, self.timeout):
+                return bound
+        return None
+
+    def _each(self, cases: Sequence[Case]) -> Iterator[Case]:
+        for position, case in enumerate(cases, 1):
+            if len(cases) > 1:
+                self.d.section(f"Case {position}", given=case.conditions)
+            yield case
+        if len(cases) > 1:
+            self.d.section("In every case")
+
+    def _name(self) -> tuple[Any, ...]:
+        at = curves.at_text(self.setting.at)
+        return Code(self.setting.mechanism.name), f"{at and ','}{at}{at and ','}"
+
+    def _fresh(self, name: str) -> str:
+        return name if name not in self.setting.parameters else self._fresh(f"{name}_hat")
+
+    def _say(self, *items: Any) -> None:
+        self.d.parts.append(Remark(items))
+
+
+def _input(data: Any, name: Formula) -> tuple[Formula | str, ...]:
+    """`name = data`: as maths if the data is only numbers."""
+    with suppress(InputError):
+        formula = parse(shown(data))
+        if all(node.kind in ("number", "neg", "tuple") for node in formula.walk()):
+            return (f.relate(name, "==", formula),)
+    return name, f" = {shown(data)}"
+
+
+def _plain(value: Value) -> Formula:
+    return constants_first(written(value))
+
+
+def _size(formula: Formula) -> int:
+    return sum(1 for _ in formula.walk())
+
+
+def _turned(condition: Formula) -> Formula:
+    return f.relate(condition.args[1], "<", condition.args[0])

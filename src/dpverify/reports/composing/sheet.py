@@ -1,0 +1,236 @@
+"""The page being written: it puts sentences and formulas down so that every line fits."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from dpverify.core.formula import Formula
+from dpverify.core.typeset import Printer
+from dpverify.core.typeset.lines import lines
+from dpverify.core.typeset.measure import width
+from dpverify.core.typeset.printer import RELATIONS
+from dpverify.proofs.derivation import Result
+from dpverify.reports import blocks as b
+from dpverify.reports.blocks import Inline, Math, Row
+
+#: In ems: an equation's number, the gap before a reason, and the widest formula within a line.
+_NUMBER, _GAP, _INLINE = 3.2, 2.2, 17.0
+#: A reason stands inside the display only if every format takes these characters as they are.
+_PLAIN = re.compile(r"(?!.*--)[A-Za-z0-9 ,.;:()/'+-]*")
+_MATHS = re.compile(
+    r"(?<!\\)(?:\$\$(.+?)(?<!\\)\$\$|\$(?=\S)([^$]+?)(?<![\\\s])\$(?!\d))", re.DOTALL
+)
+
+Item = Inline | Formula
+
+
+@dataclass(frozen=True)
+class Equation:
+    """A chain to display, with the reason for it."""
+
+    chain: Formula
+    reason: Sequence[Item] = ()
+    result: Result | None = None
+
+
+class Sheet:
+    def __init__(self, printer: Printer, room: float, prefix: str, labels: set[str]) -> None:
+        self.printer, self.room, self.blocks = printer, room, list[b.Block]()
+        self._prefix, self._labels = prefix, labels
+
+    def inline(self, items: Iterable[Item]) -> list[Inline]:
+        return [
+            Math(self.printer.inline(x)) if isinstance(x, Formula) else x for x in items if x != ""
+        ]
+
+    def say(self, *items: Item, result: Result | None = None, skip: bool = True) -> None:
+        """A paragraph. A formula that is too wide for it is displayed, with its punctuation."""
+        text: list[Item] = []
+        rest = [item for item in items if item != ""]
+        while rest:
+            item = rest.pop(0)
+            if not isinstance(item, Formula) or self.is_short(item):
+                text.append(item)
+                continue
+            mark = ""
+            if rest and isinstance(rest[0], str):
+                mark = rest[0][0] if rest[0][0] in ".,;:" else ""
+                rest[0] = rest[0].removeprefix(mark).lstrip()
+                rest = rest if rest[0] else rest[1:]
+            self._paragraph(text, result, skip)
+            rows = self._rows(item, self.room - 1)
+            self.blocks.append(b.Display(_ended(rows, mark.replace(":", ".")), skip))
+            text, result = [], None
+        self._paragraph(text, result, skip)
+
+    def go_on(self, *items: Item, result: Result | None = None) -> None:
+        """As `say`, but in the paragraph before, if that is finished and states no step."""
+        position = len(self.blocks)
+        self.say(*items, result=result)
+        match self.blocks[max(position - 1, 0) : position + 1]:
+            case b.Paragraph(first, None, skip), b.Paragraph(second, result, also):
+                if isinstance(first[-1], str) and first[-1].rstrip().endswith("."):
+                    joined = b.Paragraph([*first, " ", *second], result, skip or also)
+                    self.blocks[position - 1 : position + 1] = [joined]
+
+    def is_short(self, formula: Formula) -> bool:
+        tex = self.printer.inline(formula)
+        return (
+            width(tex) <= _INLINE and tex.count("/") <= 1 + len(formula.args) and r"\sum" not in tex
+        )
+
+    def prose(self, text: str) -> None:
+        """An author's paragraphs, with LaTeX between dollar signs."""
+        for paragraph in re.split(r"\n\s*\n", text):
+            items: list[Item] = []
+            for item, displayed in prose_items(paragraph):
+                if displayed and isinstance(item, Math):
+                    self._paragraph(items, None, False)
+                    self.blocks.append(b.Display([Row("", item.tex)]))
+                    items = []
+                else:
+                    items.append(item)
+            self._paragraph(items, None, False)
+
+    def equations(self, equations: Iterable[Equation], *, skip: bool = False) -> None:
+        """Displays with as many chains as fit together. A repeated side is printed once."""
+        shown: list[Row] = []
+        head = last = None
+
+        def flush() -> None:
+            if shown:
+                self.blocks.append(b.Display(_ended(shown, "."), skip))
+            shown.clear()
+
+        for equation in equations:
+            chain, reason = equation.chain, self.inline(equation.reason)
+            label = self._label(equation)
+            follows = bool(shown) and chain.args[0] in (head, last)
+            beside = all(_PLAIN.fullmatch(x) for x in reason if isinstance(x, str))
+            room = self.room - _NUMBER
+            spare = room - _GAP - 0.93 * b.text_width(reason) if reason else room
+            options = [self._rows(chain, x, follows=follows) for x in (spare, room)]
+            options = [[*x[:-1], replace(x[-1], reason=reason)] for x in options]
+            whole = [
+                x
+                for x in options
+                if beside and len(x) <= len(chain.args) - (not x[0].left) * follows
+            ]
+            rows = next((x for x in whole if self._fit([*shown, *x])), None)
+            if rows is None:
+                flush()
+                follows, rows = False, self._rows(chain, spare)
+                rows[-1] = replace(rows[-1], reason=reason)
+                if not (beside and len(rows) <= len(chain.args) and self._fit(rows)):
+                    self._paragraph([*capitalised(reason), ":"] if reason else [], None, True)
+                    rows = self._rows(chain, room)
+            if shown and not follows:
+                shown[:] = _ended(shown, ",")
+            shown += [*rows[:-1], replace(rows[-1], result=equation.result, label=label)]
+            equal = set(chain.text.split()) == {"=="}
+            head, last = (head if follows else chain.args[0]) if equal else None, chain.args[-1]
+        flush()
+
+    def unique(self, text: str, default: str) -> str:
+        """A label that depends on `text`, and on its place only if the text is repeated."""
+        label = stem = f"{self._prefix}:{slug(text) or default}"
+        count = 1
+        while label in self._labels:
+            count += 1
+            label = f"{stem}-{count}"
+        self._labels.add(label)
+        return label
+
+    def _label(self, equation: Equation) -> str:
+        if equation.result is None:
+            return ""
+        step = equation.result.step
+        return "eq:" + self.unique(
+            getattr(step, "name", "") or step.title or str(step.stated), "step"
+        )
+
+    def _fit(self, rows: Sequence[Row]) -> bool:
+        reasons = max(b.text_width(row.reason) for row in rows)
+        formulas = max(width(row.left) for row in rows) + max(width(row.right) for row in rows)
+        return formulas + (_GAP + 0.93 * reasons) * bool(reasons) <= self.room - _NUMBER + 0.01
+
+    def _rows(self, formula: Formula, room: float, *, follows: bool = False) -> list[Row]:
+        room = max(room, 12.0) - 0.5
+        if formula.kind != "chain":
+            first, *rest = lines(self.printer, formula, room - 1)
+            return [Row("", first), *(Row("", rf"\quad {line}") for line in rest)]
+        if ranges := self.printer.ranges(formula):
+            rows = self._rows(formula.quantified()[0], room + 0.5, follows=follows)
+            if max(width(x.left) for x in rows) + width(rows[-1].right + ranges) > room:
+                return [*rows, Row("", ranges)]
+            return _ended(rows, f" {ranges}")
+        start, *sides = formula.args
+        signs = [RELATIONS[sign] for sign in formula.text.split()]
+        left = "" if follows else self.printer.display(start)
+        links = [f"{sign} {self.printer.display(x)}" for sign, x in zip(signs, sides, strict=True)]
+        if width(left) + width(" ".join(links)) <= room:
+            return [Row(left, " ".join(links))]
+        rows, indent = [], ""
+        if width(left) > 6 and width(left) + max(map(width, links)) > room:
+            rows, left, indent = self._rows(start, room + 0.5), "", r"\quad "
+        free = room - width(left) - 3.5
+        for sign, side, link in zip(signs, sides, links, strict=True):
+            fits = width(left + indent + link) <= room
+            first, *rest = [self.printer.display(side)] if fits else lines(self.printer, side, free)
+            rows += [Row(left, f"{indent}{sign} {first}"), *(Row("", rf"\qquad {x}") for x in rest)]
+            room, left = room - width(left), ""
+        return rows
+
+    def _paragraph(self, items: Sequence[Item], result: Result | None, skip: bool) -> None:
+        if any(not isinstance(item, str) or item.strip() for item in items):
+            text = self.inline(items)
+            related = any(
+                isinstance(x, Math) and re.search(r"[=<>]|\\[lgn]e\b", x.tex) for x in text
+            )
+            self.blocks.append(b.Paragraph(text, result, skip and related))
+
+
+def prose_items(text: str) -> list[tuple[Inline, bool]]:
+    """The text and the maths in prose, each with whether it is displayed."""
+    items: list[tuple[Inline, bool]] = []
+    for position, part in enumerate(_MATHS.split(text)):
+        if part and position % 3:
+            items.append((Math(" ".join(part.split())), position % 3 == 1))
+        elif part:
+            items.append((part.replace("\\$", "$"), False))
+    return items
+
+
+def mentioning(text: str, *formulas: Formula) -> list[Item]:
+    """`text`, with the first place that spells each of `formulas` typeset."""
+    for position, formula in enumerate(formulas):
+        found = re.search(rf"(?<![\w.*/]){re.escape(str(formula))}(?![\w*/]|\.\d)", text)
+        if found:
+            after = mentioning(text[found.end() :], *formulas[position + 1 :])
+            return [text[: found.start()], formula, *after]
+    return [text]
+
+
+def listed(groups: Iterable[Item | list[Item]]) -> list[Item]:
+    """As in "a, b and c"."""
+    parts = [group if isinstance(group, list) else [group] for group in groups]
+    joints = ["", *[", "] * (len(parts) - 2), " and "]
+    return [item for joint, part in zip(joints, parts, strict=False) for item in (joint, *part)]
+
+
+def capitalised(items: Sequence[Item]) -> list[Item]:
+    """With a capital, if the text starts with an ordinary word rather than a name or symbol."""
+    first = items[0] if items else None
+    if isinstance(first, str) and re.match(r"([a-z][a-z-]+(?![\w(])|a )", first):
+        return [first[0].upper() + first[1:], *items[1:]]
+    return list(items)
+
+
+def slug(text: str) -> str:
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    return "-".join(re.findall(r"[A-Za-z0-9]+", plain))[:48].strip("-")
+
+
+def _ended(rows: Sequence[Row], mark: str) -> list[Row]:
+    return [*rows[:-1], replace(rows[-1], right=rows[-1].right + mark)]
