@@ -35,7 +35,7 @@ example.say(
 example.assume("eps > 0", "0 < alpha < 1", "0 < beta < 1")
 example.let("Q", "log(card_C) + log(1/beta)")
 example.step("Q == 2**d*log(2) + log(1/beta)", "substitute the size of the class")
-example.say("So the number of records that suffices grows as $2^d$.")
+example.say("Through $Q$, the bound grows as $2^d$.")
 example.step(
     "24*Max(Q/(eps*alpha), Q/alpha**2) == 24*Max((2**d*log(2) + log(1/beta))/(eps*alpha), "
     "(2**d*log(2) + log(1/beta))/alpha**2)",

@@ -73,12 +73,14 @@ example.step(
     "normalize",
 )
 example.say("So expert 0 is $R$ times as likely on the all-zero input as on the other:")
-example.ratio(THIRD, ZERO, REPLACED, 0, "(1 + exp(eta))/2", name="R", title="ratio for expert 0")
-example.step("R == (1/2)/(1/(1 + exp(eta))) <= exp(2*eta)", "the ratio is within the bound")
+example.ratio(
+    THIRD, ZERO, REPLACED, 0, "(1/2)/(1/(1 + exp(eta)))", name="R", title="ratio for expert 0"
+)
+example.step("R == (1 + exp(eta))/2 <= exp(2*eta)", "the ratio is within the bound")
 example.plot_pair(THIRD, ZERO, REPLACED)
 
 example.section("Every adjacent pair")
-example.say("The same bound holds for each round's draw on every adjacent pair, on two grids.")
+example.say("The same bound holds for each round's draw, on every adjacent pair.")
 example.pair_count(BINARY, 576, title="the number of ordered pairs with losses 0 and 1")
 example.pair_count(HALVES, 17_496, title="the number with losses 0, 1/2 and 1")
 for (grid, space), (when, mechanism) in product(GRIDS.items(), ROUNDS.items()):

@@ -77,7 +77,7 @@ example.private(threshold_erm, REPLACE, "eps", title="a record is replaced")
 example.private(
     threshold_erm, dv.add_remove(RECORDS, max_size=3), "eps", title="a record is added or removed"
 )
-example.say("On so few records the bound has some room to spare.")
+example.say("Even three records come close to the bound.")
 example.let("x", "exp(eps/2)")
 example.worst_ratio(threshold_erm, REPLACE, "(3*x**3 + 1)/(3*x + 1)", title="worst ratio")
 example.not_private(

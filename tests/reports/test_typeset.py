@@ -69,7 +69,7 @@ def test_a_printed_formula_means_the_same(formula):
         ("2*exp(-eps) + 2*exp(-eps/2)", r"2 e^{-\varepsilon} + 2 e^{-\varepsilon/2}"),
         ("2*exp(-eps/2)*(1 + exp(-eps/2))", r"2 e^{-\varepsilon/2}(1 + e^{-\varepsilon/2})"),
         ("(1/2)/(1/(1 + exp(eta)))", r"\frac{1/2}{1/(1 + e^{\eta})}"),
-        ("log(card_C) == 2**d*log(2)", r"\ln \lvert\mathcal{C}\rvert = 2^{d} \ln 2"),
+        ("log(card_C) == 2**d*log(2)", r"\ln\,\lvert\mathcal{C}\rvert = 2^{d} \ln 2"),
         ("m*2**(2**d)", r"m \cdot 2^{2^{d}}"),
         ("x/x + 0", r"\frac{x}{x} + 0"),
         ("a - (b - c)", "a - (b - c)"),

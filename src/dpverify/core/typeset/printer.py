@@ -145,7 +145,7 @@ class Printer:
         if function in ("Min", "Max"):
             return operator(function) + fenced(inside, r"\{", r"\}")
         if _is_open(node):
-            return f"{operator(function)} {inside}"
+            return operator(function) + (r"\," if inside.startswith(r"\lvert") else " ") + inside
         return operator(function) + fenced(inside)
 
 

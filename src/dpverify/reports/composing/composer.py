@@ -97,9 +97,10 @@ class _Composer:
                     *_joined(conditions),
                     *[[*whole, kind]] * bool(whole),
                 ]
-                sheet.go_on(*["Assume that ", *listed(groups), "."] * bool(groups))
+                if groups:
+                    sheet.suppose("Assume that ", *listed(groups), ".")
             case steps.Definition(name, formula):
-                sheet.go_on("Let ", f.relate(f.name(name), "==", formula), ".")
+                sheet.suppose("Let ", f.relate(f.name(name), "==", formula), ".")
             case steps.Citation(name, source, statement):
                 says: list[Item] = [" We take as known that ", *_conditions(statement), "."]
                 sheet.say(b.Styled(name, bold=True), f" ({source}).", *says * bool(statement))
@@ -170,9 +171,9 @@ class _Composer:
 
         group = [first, *self._more(first, belongs)]
         self._define(group)
-        self._tell([*local, *(x for result in group for x in result.given)])
         if local:
-            self.sheet.say("For ", *_conditions(local), ",")
+            self.sheet.go_on("For ", *_conditions(local), ",")
+        self._tell([*local, *(x for result in group for x in result.given)])
         equations = [found for result in group if (found := _equation(result))]
         own = all(isinstance(result.step, steps.Claim | steps.Quantity) for result in group)
         self.sheet.equations(equations, skip=not (own and self._readable(equations)))

@@ -38,6 +38,7 @@ class Sheet:
     def __init__(self, printer: Printer, room: float, prefix: str, labels: set[str]) -> None:
         self.printer, self.room, self.blocks = printer, room, list[b.Block]()
         self._prefix, self._labels = prefix, labels
+        self._setup: b.Block | None = None
 
     def inline(self, items: Iterable[Item]) -> list[Inline]:
         return [
@@ -66,13 +67,22 @@ class Sheet:
 
     def go_on(self, *items: Item, result: Result | None = None) -> None:
         """As `say`, but in the paragraph before, if that is finished and states no step."""
-        position = len(self.blocks)
+        start = last = len(self.blocks)
+        while last and isinstance(self.blocks[last - 1], b.Directive):
+            last -= 1
         self.say(*items, result=result)
-        match self.blocks[max(position - 1, 0) : position + 1]:
-            case b.Paragraph(first, None, skip), b.Paragraph(second, result, also):
+        match self.blocks[last - 1 : last] + self.blocks[start : start + 1]:
+            case b.Paragraph(first, None, skip), b.Paragraph(second, stated, also):
                 if isinstance(first[-1], str) and first[-1].rstrip().endswith("."):
-                    joined = b.Paragraph([*first, " ", *second], result, skip or also)
-                    self.blocks[position - 1 : position + 1] = [joined]
+                    self.blocks[last - 1] = b.Paragraph(
+                        [*first, " ", *second], stated, skip or also
+                    )
+                    del self.blocks[start]
+
+    def suppose(self, *items: Item) -> None:
+        """An assumption or a definition. A display straight after it starts with "Then"."""
+        self.go_on(*items)
+        self._setup = next(x for x in reversed(self.blocks) if not isinstance(x, b.Directive))
 
     def is_short(self, formula: Formula) -> bool:
         tex = self.printer.inline(formula)
@@ -97,9 +107,15 @@ class Sheet:
         """Displays with as many chains as fit together. A repeated side is printed once."""
         shown: list[Row] = []
         head = last = None
+        setup = self._setup
 
         def flush() -> None:
             if shown:
+                if (
+                    setup
+                    and [x for x in self.blocks if not isinstance(x, b.Directive)][-1] is setup
+                ):
+                    self.go_on("Then")
                 self.blocks.append(b.Display(_ended(shown, "."), skip))
             shown.clear()
 
@@ -123,7 +139,7 @@ class Sheet:
                 follows, rows = False, self._rows(chain, spare)
                 rows[-1] = replace(rows[-1], reason=reason)
                 if not (beside and len(rows) <= len(chain.args) and self._fit(rows)):
-                    self._paragraph([*capitalised(reason), ":"] if reason else [], None, True)
+                    self.go_on(*[*capitalised(reason), ":"] * bool(reason))
                     rows = self._rows(chain, room)
             if shown and not follows:
                 shown[:] = _ended(shown, ",")
