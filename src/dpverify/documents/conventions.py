@@ -49,7 +49,10 @@ def whole_in(*formulas: Formula) -> list[str]:
 
 
 def _stem(name: str) -> str:
-    return "" if "_of_" in name else re.sub("_.*", "", name)
+    """`epsilon_0` is an epsilon, but `d_out` is no dimension and `k(x)` no count."""
+    stem, _, rest = name.partition("_")
+    counted = stem in _COUNTS - {"card", "n"} and not re.fullmatch(r"\d*|prime", rest)
+    return "" if counted or rest.startswith("of_") else stem
 
 
 def _bounds(name: str, text: str | None) -> list[Formula]:

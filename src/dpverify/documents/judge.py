@@ -26,12 +26,22 @@ def judge(step: Step, question: Question) -> Result:
         return replace(result, bypassed=bool(_Judge(step, step.bypass).result()))
     if result.status in ("proved", "refuted") or not question.earlier:
         return result
-    earlier = _Judge(step, replace(question.earlier, doubt="its values may be others")).result()
-    if earlier and question.lopsided:
+    # A number that is worked out can only rest on values, so the latest ones may refute it.
+    worked_out = not question.earlier.link.names and _rounded(question, question.link)
+    doubt = question.doubt or question.earlier.doubt if worked_out else "the values may be others"
+    earlier = _Judge(step, replace(question.earlier, doubt=doubt)).result()
+    if earlier.status == "refuted" or earlier and question.lopsided:
         return earlier
-    outcome = "holds" if earlier else "was not proved"
-    note = f"with the earlier {', '.join(question.earlier.uses)} it {outcome}"
+    if not earlier and not worked_out:
+        return result
+    values = ", ".join(question.earlier.uses)
+    note = f"with the earlier {values} it {'holds' if earlier else 'does not hold'}"
     return replace(result, notes=(*result.notes, note))
+
+
+def _rounded(question: Question, link: Formula) -> list[Formula]:
+    approximate, left = question.approximate, question.rounded_left
+    return rounding.rounded_numbers(link, approximate, left) if link.text == "==" else []
 
 
 class _Judge:
@@ -41,18 +51,17 @@ class _Judge:
 
     def result(self) -> Result:
         question = self.question
-        numbers = self._rounded(self.link)
+        numbers = _rounded(self.question, self.link)
         if question.approximate and not numbers:
             return Result(self.step, "skipped", "an approximation without digits to judge it by")
         if not question.approximate:
             verdict = self._attempt([self.link])
             if verdict:
                 return self._proved(verdict, "")
-        if len(numbers) == 1:
-            verdict = self._attempt(rounding.within_digits(self.link, numbers[0]))
-            if verdict:
+        for number in numbers[-3:]:
+            if verdict := self._attempt(rounding.within_digits(self.link, number)):
                 return self._proved(verdict, _ROUNDED)
-        elif numbers and (question.approximate or verdict.status == "refuted"):
+        if len(numbers) > 1:
             return self._with_several_roundings(numbers)
         if question.approximate and self.link.names:
             return self._open(f"the approximation depends on {', '.join(self.link.names)}")
@@ -61,10 +70,6 @@ class _Judge:
                 question.doubt if question.terms and question.doubt else verdict.reason
             )
         return self._failed(verdict)
-
-    def _rounded(self, link: Formula) -> list[Formula]:
-        approximate, left = self.question.approximate, self.question.rounded_left
-        return rounding.rounded_numbers(link, approximate, left) if link.text == "==" else []
 
     def _attempt(self, links: Sequence[Formula]) -> Verdict:
         given, integers = self.premises.given, self.premises.integers
@@ -112,7 +117,9 @@ class _Judge:
                 reason = "the assumptions in force contradict each other"
             if not reason and (equation := premises.equation_in_doubt()):
                 reason = f"the text may mean it where {equation}"
-            if not reason and not found:
+            if not found and (condition := self._tacit_condition()):
+                reason = f"it holds if {condition}, which the text does not say here"
+            elif not found and not reason:
                 reason = "it fails only at values that the text may not mean"
             if reason:
                 return self._open(
@@ -124,21 +131,46 @@ class _Judge:
         for description, variant in question.variants:
             if not self._also_fails(variant):
                 return self._open(f"it fails as read, but not if {description}", found.reason)
-        manner = [f"judged {_ROUNDED}"] * bool(self._rounded(self.link))
+        manner = [f"judged {_ROUNDED}"] * bool(_rounded(self.question, self.link))
         notes = (*premises.notes(), *manner)
         return Result(self.step, "refuted", found.reason, found.counterexample, notes)
 
+    def _tacit_condition(self) -> str:
+        """The further conditions, among those that the text may mean, that prove the step."""
+        given, integers = self.premises.cautious
+        known = self.premises.given
+
+        def proves(more: list[Formula], whole: list[str]) -> bool:
+            links, given = [self.link], [*known, *more]
+            return bool(prove_relations(links, given, whole, where_defined=True, low_effort=True))
+
+        more = [x for x in given if x not in known]
+        if not proves(more, integers):
+            return ""
+        if integers != self.premises.integers and proves(more, self.premises.integers):
+            integers = self.premises.integers
+        for condition in more[::-1]:
+            if proves(fewer := [x for x in more if x != condition], integers):
+                more = fewer
+        whole = [f"{x} is an integer" for x in integers if x not in self.premises.integers]
+        return " and ".join([*map(str, more), *whole])
+
     def _holds_somewhere(self) -> bool:
         premises = self.premises
-        statement = self.question.lopsided  # It may be about just what a convention excludes.
-        given = premises.stated if statement else premises.given
-        return holds_somewhere(self.link, given, premises.integers)
+        if not self.question.lopsided:
+            return holds_somewhere(self.link, premises.given, premises.integers)
+        # It may be about the very edge that a convention excludes, as in `k*delta == 0`.
+        closed = [f.relate(x.args[0], x.text[0] + "=", x.args[1]) for x in premises.customary]
+        left, right = sorted((set(side.names) for side in self.link.args), key=len)
+        dropped = bool(self.question.uses and left and left < right)  # A factor was left out.
+        given = [*premises.stated, *closed]
+        return holds_somewhere(self.link, given, premises.integers, touching=not dropped)
 
     def _cautious_refutation(self, link: Formula, *, quick: bool) -> Refutation | None:
         return refute([link], *self.premises.cautious, quick=quick)
 
     def _also_fails(self, variant: Formula) -> bool:
-        numbers = self._rounded(variant)
+        numbers = _rounded(self.question, variant)
         links = rounding.within_digits(variant, numbers[0]) if len(numbers) == 1 else [variant]
         return _quick_point(links, *self.premises.cautious) is not None or variant == self.link
 

@@ -73,13 +73,15 @@ class Premises:
         return kept
 
 
-def holds_somewhere(link: Formula, given: Sequence[Formula], integers: Sequence[str]) -> bool:
-    """Whether it was seen to hold, other than where the sides of an inequality just touch."""
+def holds_somewhere(
+    link: Formula, given: Sequence[Formula], integers: Sequence[str], *, touching: bool = True
+) -> bool:
+    """Whether it was seen to hold. Sides that only touch count for an equation, if `touching`."""
 
     def seen(relation: str) -> bool:
         wanted = f.relate(link.args[0], relation, link.args[1])
         return find_point([*given, wanted], link.names, integers, quick=True) is not None
 
     if link.text == "==":
-        return seen("<") and seen(">") or seen("==")
+        return seen("<") and seen(">") or touching and seen("==")
     return seen(link.text if link.text == "!=" else link.text[0])

@@ -46,7 +46,10 @@ def named(reader: Reader) -> Formula:
         if reader.take("'"):
             name += "_prime"
         elif reader.take("_"):
+            single = reader.peek().kind == "name"
             name += "_" + (slug(reader.script()) or "sub")
+            while single and token.kind == "word" and reader.peek().kind and not reader.peek().gap:
+                name += reader.next().text  # As in `size_limit`.
         elif mark := _mark(reader):
             name += "_" + mark
         elif exponent is None and (stem != "e" or name != stem):

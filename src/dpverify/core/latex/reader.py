@@ -290,6 +290,9 @@ class Reader(Cursor):
         inside = self.sum()
         self.close("|" if self.in_bars else r"\rvert")
         self.in_bars = outer
+        if inside.is_call("Abs") and self.take("_"):
+            self.script()
+            return self.opaque(first - 1, "a norm or an inner product")
         if inside.kind == "name" and inside.text not in self.terms:
             letter, _, rest = inside.text.replace("_cal", "").partition("_")
             capital = len(letter) == 1 and letter.isupper() and letter not in "XYZW"

@@ -61,6 +61,8 @@ class _Tidier:
         text = v.SPELLINGS.get(token.text, token.text)
         if text in v.SPACES:
             self.gap = SPACED
+            if [t.text in v.SPACES - {r"\,"} for t in tokens[index : index + 3]] == [True] * 3:
+                self.emit(r"\quad", token)
         elif text.isspace():
             self.gap = max(self.gap, BLANK)
         elif text == "{":
@@ -112,6 +114,13 @@ class _Tidier:
         elif text in v.FONTS:
             inside, index = argument(tokens, index + starred)
             self.font(text, inside, token, tokens[min(index, len(tokens)) - 1].end)
+        elif text in (r"\intertext", r"\shortintertext"):  # A remark on the row before it.
+            inside, index = argument(tokens, index)
+            if self.out and self.out[-1].text == "\\\\":
+                self.out.pop()
+            self.emit(r"\quad", token)
+            self.prose(inside, token)
+            self.emit("\\\\", token)
         elif text in v.WRAPPERS:
             for _ in range(v.WRAPPERS[text]):
                 inside, index = argument(tokens, index)

@@ -36,7 +36,7 @@ SPELLINGS = {
     **_all(r"\to", r"\rightarrow \longrightarrow →"),
     **_all("\\\\", r"\cr \newline"),
     **{r"\lt": "<", r"\gt": ">", r"\colon": ":", r"\lbrace": r"\{", r"\rbrace": r"\}"},
-    **{r"\lbrack": "[", r"\rbrack": "]", r"\lparen": "(", r"\rparen": ")", r"\sb": "_"},
+    **{r"\lbrack": "[", r"\rbrack": "]", r"\lparen": "(", r"\rparen": ")", r"\_": "_"},
     **{"⌊": r"\lfloor", "⌋": r"\rfloor", "⌈": r"\lceil", "⌉": r"\rceil", r"\surd": "√"},
     **{"∞": r"\infty", "∑": r"\sum", "∏": r"\prod", "∫": r"\int", "∈": r"\in", "∀": r"\forall"},
 }
@@ -55,7 +55,7 @@ SPACES = {"~", "\\ ", "\\\n", "\\\t"} | commands(", ; : > thinspace medspace thi
 INVISIBLE = commands(
     "! / displaystyle textstyle scriptstyle scriptscriptstyle limits nolimits nonumber notag "
     "negthinspace negmedspace allowbreak nobreak relax mathstrut strut qedhere hfill protect "
-    "displaybreak small footnotesize normalsize xspace"
+    "displaybreak allowdisplaybreaks small footnotesize normalsize xspace"
 )
 #: Commands that vanish with their argument.
 SILENT = commands("label tag hspace vspace phantom hphantom vphantom mspace color cite ref eqref")

@@ -1,4 +1,4 @@
-"""Decides what each link of a chain does: define, assume or claim."""
+"""Makes a step of each link of a chain."""
 
 from __future__ import annotations
 
@@ -11,10 +11,11 @@ from dpverify.core import formula as f
 from dpverify.core.latex import vocabulary as v
 from dpverify.core.latex.tokens import Token, Unreadable
 from dpverify.documents.meaning import cues, membership
-from dpverify.documents.meaning.context import Context, Definition, Origin, Reach
+from dpverify.documents.meaning.context import Context
 from dpverify.documents.meaning.directives import Marks
 from dpverify.documents.meaning.expressions import Expression, plain, read
 from dpverify.documents.meaning.questions import Resolver, ask, written
+from dpverify.documents.meaning.roles import Roles
 from dpverify.documents.meaning.sentences import Phrase
 from dpverify.documents.reading.sources import Place, Sources
 from dpverify.documents.steps import Question, Status, Step
@@ -44,12 +45,13 @@ class Chain:
         self.retracted = retracted
         self.cue = phrase.cue
         self.sides = [self._read(side) for side in self.tokens]
-        #: Whether the name at the start was defined by this chain.
-        self.defining = False
+        self.roles = Roles(self.context, phrase, setting.sources.place(self.start, self.start))
 
     def steps(self) -> list[Step]:
+        for side in self.sides:
+            self.roles.note_particular(side)
         if not self.signs:
-            self._mention()
+            self.roles.mention(self.sides[0])
             return []
         steps = self._against_theorem()
         for index, sign in enumerate(self.signs):
@@ -77,28 +79,6 @@ class Chain:
     def _place(self, index: int) -> Place:
         return self.setting.sources.place(*self._span(index))
 
-    def _reach(self) -> Reach:
-        if (
-            self.cue.kind in ("if", "for", "with")
-            or self.phrase.trailing
-            and self.cue.word != "where"
-        ):
-            return "sentence" if self.phrase.trailing else "paragraph"
-        return "block"
-
-    def _mention(self) -> None:
-        """ "Let x be" and "for all x" start afresh with x."""
-        side = self.sides[0]
-        introduced = self.cue.word == "let" and re.match(r"\s*(be|denote)\b", self.phrase.after)
-        free = self.cue.universal and self.cue.conditions
-        if isinstance(side, Expression) and side.name and (introduced or free):
-            self._free(side.name)
-
-    def _free(self, name: str) -> None:
-        if self.context.definition(name, lapsed=True):
-            place = self.setting.sources.place(self.start, self.start)
-            self.context.define(name, Definition(None, place, self.context.scope(self._reach())))
-
     def _other(self, index: int) -> list[Step]:
         """A relation that formula text has no sign for."""
         sign, member = self.signs[index].text, self.sides[index]
@@ -111,11 +91,13 @@ class Chain:
                     and self.cue.kind != "conclude"
                     and (not found or self.cue.universal)
                 ):
-                    self._free(member.name)
+                    self.roles.free(member.name)
+                if not found:
+                    self.context.assume(member, "any", member, self.roles.reach)
                 steps = []
                 for relation, other in found:
                     if relation == "integer":
-                        self.context.assume(member, relation, member, self._reach())
+                        self.context.assume(member, relation, member, self.roles.reach)
                     else:
                         steps.append(self._relation(index, member, relation, other))
                 return steps
@@ -123,21 +105,20 @@ class Chain:
             self._unread(index)
         return [vague] if sign in _VAGUE else []
 
-    def _unread(self, index: int) -> None:
+    def _unread(self, index: int, *, everything: bool = False) -> None:
         """Note that the text says something of these variables that cannot be used."""
         tokens = self.tokens[index] + self.tokens[index + 1]
         sides = [side for side in self.sides[index : index + 2] if isinstance(side, Expression)]
         names = [name for side in sides for name in side.names]
         if self.cue.conditions or len(sides) == 2 or any(side.name for side in sides):
-            letters = [t.text for t in tokens if t.kind == "name"] * self.cue.conditions
+            letters = [t.text for t in tokens if t.kind == "name"] * (
+                everything or self.cue.conditions
+            )
             about = plain(f.add(*map(f.name, dict.fromkeys(names + letters))))
-            self.context.assume(about, "unread", about, self._reach())
-        if (
-            self.cue.conditions
-            and isinstance(first := self.sides[index], Expression)
-            and first.name
-        ):
-            self._free(first.name)
+            self.context.assume(about, "unread", about, self.roles.reach)
+        first = self.sides[index]
+        if not everything and self.cue.conditions and isinstance(first, Expression) and first.name:
+            self.roles.free(first.name)
 
     def _link(self, index: int) -> list[Step]:
         left, right = self.sides[index : index + 2]
@@ -167,82 +148,31 @@ class Chain:
             reason = "asymptotic notation leaves its constants open"
             return self._step(index, left, relation, right, "skipped", reason)
         forced = self.setting.marks.at(self._span(index)[0]) == "check"
-        reason = ""
         if forced or not left.names and not right.names:
-            pass
-        elif sign == "=:":
-            reason = self._define(index, right, left, "stated", "lasting")
+            return self._claim(index, left, relation, right, forced)
+        value, place = right, self._place(index)
+        if index == 0 and right.terms:  # In `Z = \sum_i w_i = 1 + e`, the closed form is the value.
+            value = next(self._closed_sides(), right)
+            place = self._place(next((i for i, x in enumerate(self.sides[1:]) if x is value), 0))
+        if sign == "=:":
+            reason = self.roles.define(right, left, place, "stated", "lasting")
         elif sign == ":=":
-            reason = self._define(index, left, right, "stated", "lasting")
-        elif relation == "==":
-            reason = self._equation(index, left, right)
+            reason = self.roles.define(left, value, place, "stated", "lasting")
+        elif relation != "==":
+            reason = self.roles.inequality(left, relation, right)
+        elif index:
+            reason = self.roles.later_equation(left, right, place)
+        elif sign == "=" and self.roles.may_replace(left, right):
+            step = self._claim(index, left, relation, right, replacing=True)
+            self.roles.define(left, value, place, "implied", "block")
+            return step
         else:
-            reason = self._inequality(left, relation, right)
+            reason = self.roles.equation(left, value, place, rough=sign == r"\approx")
+        if terms and not self.roles.defining and (reason or cues.SOLVING.search(self.phrase.lead)):
+            self._unread(index, everything=True)
         if reason:
             return self._step(index, left, relation, right, "assumed", reason)
-        return self._claim(index, left, relation, right, forced)
-
-    def _equation(self, index: int, left: Expression, right: Expression) -> str:
-        """Why the equation is no claim, if it is none."""
-        context, cue = self.context, self.cue
-        key = _key(left)
-        if index and (theorem := context.theorem) and left.name in left.terms and not right.terms:
-            context.define(left.name, Definition(right, self._place(index), theorem, "implied"))
-            return "the theorem states it"
-        if index or not key or left.name in right.names:
-            return (
-                self._hypothesis(left, "==", right)
-                if not index and cue.kind in ("if", "assume")
-                else ""
-            )
-        old = context.definition(key)
-        if self.signs[0].text == r"\approx":
-            return "" if old and old.origin != "case" or left.terms else "it gives a rough value"
-        derived = bool(old and old.value and old.value.names)
-        restated = derived and (cue.carried or cue.word in ("write", "writing", "where", "given"))
-        if cue.conditions and not restated:
-            if cue.kind == "define" and cue.word != "where" and right.names:
-                return self._define(0, left, right, "stated", "lasting")
-            return self._define(
-                0, left, right, "case" if cue.kind != "define" else "stated", self._reach()
-            )
-        if left.terms and not (key.endswith("()") or context.theorem):
-            return ""
-        if old is None or old.value is None:
-            if left.name in Resolver(context)(right).names:
-                return ""  # A rearrangement of an earlier definition.
-            brief = right.is_literal or bool(right.name) or cue.kind == "with"
-            return self._define(0, left, right, "implied", "paragraph" if brief else "block")
-        settled = not Resolver(context)(old.value).names
-        if old.value.is_literal or old.origin == "case" and not old.value.names:
-            is_new = (
-                right.is_literal
-                or cue.kind != "conclude"
-                and (cue.kind == "with" or bool(Resolver(context)(right).names))
-            )
-            if is_new and (not right.is_literal or old.value.is_literal or cue.kind == "with"):
-                return self._define(0, left, right, "case", "paragraph")
-        elif right.is_literal and (cue.kind == "with" or not settled and cue.kind != "conclude"):
-            return self._define(0, left, right, "case", "paragraph")
-        return ""
-
-    def _define(
-        self, index: int, target: Expression, value: Expression, origin: Origin, reach: Reach
-    ) -> str:
-        key = _key(target)
-        if not key or target.name in value.names:
-            return self._hypothesis(target, "==", value)
-        if index == 0 and value.terms:  # In `Z = \sum_i w_i = 1 + e`, the closed form is the value.
-            value = next(self._closed_sides(), value)
-        if target.name in Resolver(self.context, keep=[key])(value).names:
-            self.context.forget_definitions_using(target.name, value.names)
-        term = target.terms.get(target.name)
-        parameters = tuple(arg.text for arg in term.args) if term and key != target.name else ()
-        scope = self.context.scope(reach)
-        entry = Definition(value, self._place(index), scope, origin, parameters)
-        self.context.define(key, entry)
-        self.defining = True
-        return f"sets a case for {target.name}" if origin == "case" else f"defines {target.name}"
+        return self._claim(index, left, relation, right)
 
     def _closed_sides(self) -> Iterator[Expression]:
         """The later sides without opaque terms, as far as the chain is one of equations."""
@@ -252,49 +182,24 @@ class Chain:
             if _is_closed(side):
                 yield side
 
-    def _hypothesis(self, left: Expression, relation: str, right: Expression) -> str:
-        self.context.assume(left, relation, right, self._reach())
-        return "a condition"
-
-    def _inequality(self, left: Expression, relation: str, right: Expression) -> str:
-        """Why the inequality is no claim, if it is none."""
-        cue = self.cue
-        lone = [side.name for side in (left, right) if side.name and not side.terms]
-        simple = bool(lone) and all(side.name in lone or not side.names for side in (left, right))
-        conditions = cue.conditions and not (cue.carried and self._ends_sentence())
-        if self.defining and not Resolver(self.context)(left).names:
-            return ""
-        if not conditions and (not simple or cue.kind == "conclude") and not self.phrase.implied:
-            return ""
-        for name in lone if simple and not self.defining else ():
-            old = self.context.definition(name)
-            fixed = bool(old and old.value and (old.value.is_literal or old.origin == "case"))
-            if (
-                cue.universal
-                or cue.word in ("let", "fix")
-                or fixed
-                and (conditions or not _is_reminder(self.phrase))
-            ):
-                self._free(name)
-            elif old and not conditions:
-                return ""
-        return self._hypothesis(left, relation, right)
-
-    def _ends_sentence(self) -> bool:
-        """In "For x > 0, A.", A is the main clause."""
-        local = self.cue.kind in ("if", "for") and not self.phrase.trailing
-        return local and not re.match(
-            r"\s*(,|and\b|then\b|we\b|the\b|it\b|this\b)", self.phrase.after
-        )
-
     def _claim(
-        self, index: int, left: Expression, relation: str, right: Expression, forced: bool = False
+        self,
+        index: int,
+        left: Expression,
+        relation: str,
+        right: Expression,
+        forced: bool = False,
+        *,
+        replacing: bool = False,
     ) -> Step:
         step = self._step(index, left, relation, right, "unknown", "")
         question = self._question(index, left, relation, right, forced)
-        sign, before = self.signs[index].text, self.sides[max(index - 1, 0)]
+        sign = self.signs[index].text
         solving = cues.SOLVING.search(self.phrase.lead) or re.match(r"\s*iff\b", self.phrase.after)
-        required = solving or self.cue.conditions and not self.defining or relation == "!="
+        required = solving or self.cue.conditions and not self.roles.defining or relation == "!="
+        if replacing:
+            question = replace(question, doubt="it may be a new definition")
+            return replace(step, status="assumed", question=question)
         if question.terms and question.doubt or question.doubt == _DENIED:
             step = replace(step, status="skipped")
         elif sign == r"\approx" and question.link.names:
@@ -305,11 +210,10 @@ class Chain:
         if sign != r"\approx" and (question.lopsided or step.status == "assumed"):
             self.context.assume(left, relation, right, "block", firm=False)
         self.context.claims += 1
-        equations = index and {sign, self.signs[index - 1].text} == {"="}
-        if equations and _is_closed(before) and right is self.sides[index + 1]:
-            step = replace(
-                step, bypass=ask(self.context, self.setting.sources, before, "==", right)
-            )
+        before = self._closed_before(index) if sign == "=" else None
+        if before and right is self.sides[index + 1]:
+            bypass = ask(self.context, self.setting.sources, before, "==", right)
+            step = replace(step, bypass=bypass)
         return replace(step, question=question)
 
     def _question(
@@ -322,6 +226,8 @@ class Chain:
             openness = ""
         elif self.retracted or sign == r"\questeq" or cues.DENYING.search(clause):
             doubt = doubt or _DENIED
+        elif question.link.names and not question.uses and cues.CHOSEN.search(clause):
+            doubt = doubt or "it rests on a choice that the text makes elsewhere"
         elif relation != "==" and (hedge := cues.HEDGING.search(clause)):
             openness = openness or f'the text says "{hedge[0]}"'
         changes = {"approximate": sign == r"\approx", "rounded_left": index > 0}
@@ -333,19 +239,22 @@ class Chain:
         right = self.sides[index + 1]
         if not index or not self._is_closed(right) or self._is_closed(self.sides[index]):
             return []
-        for start in range(index, -1, -1):
-            left = self.sides[start]
-            if self.signs[start].text != "=" or start == 0 and self.defining:
+        left = self._closed_before(index + 1)
+        if left is None or not isinstance(right, Expression):
+            return []
+        question = self._question(index, left, "==", right)
+        step = self._step(index, left, "==", right, "unknown", "")
+        return [] if question.lopsided else [replace(step, question=question)]
+
+    def _closed_before(self, position: int) -> Expression | None:
+        """The nearest closed side that equations join to the side at `position`."""
+        for start in range(position - 1, max(position - 20, self.roles.defining - 1), -1):
+            side = self.sides[start]
+            if self.signs[start].text != "=":
                 break
-            if (
-                self._is_closed(left)
-                and isinstance(left, Expression)
-                and isinstance(right, Expression)
-            ):
-                question = self._question(index, left, "==", right)
-                step = self._step(index, left, "==", right, "unknown", "")
-                return [] if question.lopsided else [replace(step, question=question)]
-        return []
+            if isinstance(side, Expression) and self._is_closed(side):
+                return side
+        return None
 
     def _is_closed(self, side: Expression | Unreadable) -> bool:
         resolve = Resolver(self.context)
@@ -372,14 +281,6 @@ class Chain:
         return [] if question.lopsided else [Step(entry.place, claim, question=question)]
 
 
-def _key(target: Expression) -> str:
-    """What an equation with this left side would define: `x`, or `f()` for `f(x)`."""
-    term = target.terms.get(target.name)
-    if term and term.args and all(arg.kind == "name" for arg in term.args):
-        return f"{term.head}()"
-    return target.name
-
-
 def _is_closed(side: Expression | Unreadable) -> TypeGuard[Expression]:
     if not isinstance(side, Expression) or side.terms:
         return False
@@ -387,7 +288,3 @@ def _is_closed(side: Expression | Unreadable) -> TypeGuard[Expression]:
         all(node.kind != "tuple" or node.args[-1].text != "oo" for node in side.formula.walk())
         and side.formula.kind != "tuple"
     )
-
-
-def _is_reminder(phrase: Phrase) -> bool:
-    return bool(re.search(r"\b(since|because|as|note that|recall that)\s*$", phrase.before, re.I))

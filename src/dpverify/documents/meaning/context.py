@@ -46,11 +46,13 @@ class Definition:
     #: `stated` by "let", a `case` by "for" or "take", or `implied` by a bare equation.
     origin: Origin = "stated"
     parameters: tuple[str, ...] = ()
+    #: The section or block in which it stands, which it may outlast.
+    section: Scope | None = None
 
 
 @dataclass(eq=False)
 class Condition:
-    """`relation` may also be `integer`, or `unread` where the text says something unknown."""
+    """`relation` may also be `integer`, `any` (value), `particular` (value) or `unread`."""
 
     left: Expression
     relation: str
@@ -64,6 +66,10 @@ class Condition:
     #: The number of claims before it.
     claims: int = 0
     hidden_by: list[Scope] = field(default_factory=list)
+
+    @property
+    def compares(self) -> bool:
+        return not self.relation.isalpha()
 
     @property
     def active(self) -> bool:

@@ -13,7 +13,8 @@ class Cue(NamedTuple):
     word: str = ""
     #: Whether it says "all" or "any", which frees a name from its value.
     universal: bool = False
-    #: Whether it comes from the formula before, across a bare comma.
+    #: Whether it comes from the formula before, and whether across a bare comma.
+    inherited: bool = False
     carried: bool = False
 
     @property
@@ -42,6 +43,7 @@ _CONCLUDING = frozenset(
 )
 #: Words that end the reach of a cue.
 _VERBS = frozenset("we is are was has have of by equals to this which it can and but".split())
+_CLAUSES = {";", "we", "is", "are", "has", "have", "was"}
 _HARMLESS = _pattern(
     """(?:that )?we (?:have|are given)| of (?:the )?(?:size|order|length|dimension|scale)
     | to be| (?:it )?is the case| (?:the )?values? of""".replace("\n    |", "|")
@@ -51,9 +53,10 @@ _UNIVERSAL = _pattern("all|any|every|each|arbitrary|general")
 #: The sentence sets up an equation or a requirement, which need not hold everywhere.
 SOLVING = _pattern(
     """solv(?:e|es|ed|ing)| solutions?| invert(?:ing)?| equat(?:e|ing)| balanc(?:e|ing)| roots?|
-    stationary| to (?:zero|equal)| vanish(?:es)?| (?:set|setting)\\b.{0,60}\\bequal| such that|
+    stationary| at the (?:optimum|minimum|maximum|equilibrium|crossover)| to (?:zero|equal)| vanish(?:es)?| (?:set|setting)\\b.{0,60}\\bequal| such that|
     so that| satisf(?:y|ies|ying)| iff| only (?:if|when)| (?:exactly|precisely) (?:if|when)|
-    equivalent(?:ly)?| wants?| needs?| requir(?:e|es|ed|ing|ement)| suffices?| sufficient| ensur(?:e|es|ing)|
+    equivalent(?:ly)?| (?:wants?|needs?|requir\w+)(?! (?:the|an?|this|two) (?:\w+ )?(?:identit|inequalit|bound|fact|follow))|
+    (?:find|determine) (?:all|every|X)| suffices?| sufficient| ensur(?:e|es|ing)|
     must| conditions?| constraints?| rearrang(?:e|ing)| the equation| fixed point| subject to|
     (?:attain|achiev|maximi[sz]|minimi[sz])ed| which value| for some| there (?:is|exists?) an?| s\\.t"""
 )
@@ -64,9 +67,11 @@ DENYING = _pattern(
     (?:is|are|be|was|being) (?:\\w+ )?(?:false|wrong|untrue|invalid|impossible)| incorrect(?:ly)?|
     (?:false|wrong) (?:step|bound|formula|claim|identity|inequality|statement|equation)| wrongly|
     erroneous(?:ly)?| mistaken(?:ly)?| (?:common|a|the|frequent|classic) (?:mistake|slip|fallacy)|
-    fails?(?! with| to)| tempt(?:ed|ing)| contradict\\w*| absurd| naively| typo| misprint| disprove|
-    (?:might|may|could) (?:\\w+ )?(?:think|hope|guess|expect|believe)| would| whether| true or false|
-    conjectur\\w+| counterexample"""
+    (?:X|this|it|bound|inequality|identity|claim) (?:\\w+ )?fails?(?! with| to)|
+    modulo| mod| tempt(?:ed|ing)| contradict\\w*| absurd| naively| typo| misprint| disprove|
+    (?:might|may|could) (?:\\w+ )?(?:think|hope|guess|expect|believe)| (?:were|held)\\b.*\\bwould|
+    whether| true or false|
+    no X (?:gives|has|satisfies)| conjectur\\w+| counterexample"""
 )
 #: The next sentence takes back the one before it.
 RETRACTING = re.compile(
@@ -79,8 +84,39 @@ HEDGING = _pattern(
     appropriate(?:ly)?| high probability| eventually| asymptotic\\w*| close to| near| our choice|
     ignoring| neglecting| by (?:assumption|hypothesis|construction|induction)| often| reasonable"""
 )
+#: The clause appeals to how something was chosen.
+CHOSEN = _pattern("by (?:the |our |its )?(?:choice|definition|construction|assumption|hypothesis)")
 #: The sentence leaves the case or range that was under discussion.
 LEAVING = _pattern("otherwise|in general|more generally|conversely|on the other hand|in all cases")
+#: The clause holds under some condition, which may be in words.
+CONDITIONAL = _pattern("if|when|whenever|otherwise|else|in case")
+#: The sentence opens by naming, in words, what it is about: "For the Gaussian mechanism, ...".
+SETTING = re.compile(
+    r"\W*(?:(?:but|and|whereas|while)\W+)?(?:for|with|without|under|when|if|after|otherwise"
+    r"|similarly|likewise|in (?:the|this) [\w -]*(?:case|setting|model))\b[^X]*$",
+    re.IGNORECASE,
+)
+#: The clause says that something has changed.
+CHANGING = _pattern("instead|now|new|updated?|changes?|this time|(?:rises|drops|falls|grows) to")
+#: Cues that may repeat what a name stands for, rather than change it.
+RECALLING = ("write", "writing", "where", "given")
+REMINDING = re.compile(r"\b(?:since|because|as|(?:note|recall) that)\s*$", re.IGNORECASE)
+#: After a formula, these words show that the main clause is still to come.
+GOING_ON = re.compile(
+    r"[\s,]*(?!(?:so|which|with|by|as|since|because|where|whereas|while|but|for|if|when|and|i\.e"
+    r"|hence|thus|giving|using)\b)[a-z]"
+)
+#: Around a name, these say that it takes every value: "for all real x, ...".
+ALL = re.compile(r"\b(?:all|any|every)(?: real| reals| real numbers?)? *$")
+UNQUALIFIED = re.compile(r"\s*(?:[,.;:]|$|and\b|we\b)")
+#: The sentence sets the scene, so the numbers in it last beyond its paragraph.
+SUPPOSING = _pattern("suppose|assume|consider|imagine|say|let|take|example")
+#: The name before these words stands for one particular value.
+PARTICULAR = re.compile(
+    r"[\s,]*(?:(?:to )?(?:be|is|denotes?) (?:chosen |such |the (?:\w+ )?(?:root|solution|fixed point"
+    r"|m(?:in|ax)imi[sz]er|optim|smallest|largest|least|unique|golden|critical|point where|value))"
+    r"|satisf|solves?\b|such that|so that)"
+)
 #: A new paragraph stays with the case of the one before.
 STAYING = _pattern(
     "(?:this|that|the same|these|those) (?:case|values?|choices?|numbers|parameters)"
@@ -110,7 +146,9 @@ def sentence_ends(prose: str) -> list[int]:
 
 def cue(before: str, previous: Cue | None) -> Cue:
     """The cue that the words `before` a formula give. `previous` is that of the formula before."""
-    words = re.findall(r"[a-z]+|[,;:]", _HARMLESS.sub(" ", before[-300:]).lower())
+    words = re.findall(
+        r"[a-z]+|[,;:]", _HARMLESS.sub(" ", before[-300:]).lower().replace("given that", "assuming")
+    )
     universal = bool(_UNIVERSAL.search(" ".join(words[-4:])))
     while words and words[-1] in (":", ","):
         words.pop()
@@ -132,10 +170,10 @@ def cue(before: str, previous: Cue | None) -> Cue:
             and not _defines(words)
         ):
             break
-    if previous and _LISTING.search(before) and not (_CONCLUDING | {";", "we", "is"}) & set(words):
+    if previous and _LISTING.search(before) and not (_CONCLUDING | _CLAUSES) & set(words):
         bare = not words
         if bare or words[-1] in ("and", "or") or previous.conditions:
-            return previous._replace(carried=bare)
+            return previous._replace(inherited=True, carried=bare)
     return Cue("conclude" if _CONCLUDING.intersection(words[-6:]) else "")
 
 

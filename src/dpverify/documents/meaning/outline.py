@@ -69,5 +69,5 @@ def _retracted(sentence: Sentence, following: list[Item]) -> bool:
     """Whether the sentence is a question, or the next one takes it back."""
     prose = next((item.prose[:120] for item in following if isinstance(item, Sentence)), "")
     denial = cues.DENYING.search(prose)
-    taken_back = cues.RETRACTING.match(prose) and denial and denial[0].lower() != "would"
+    taken_back = cues.RETRACTING.match(prose) and denial
     return bool(taken_back) or sentence.prose.rstrip().endswith("?")

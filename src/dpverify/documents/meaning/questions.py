@@ -63,8 +63,9 @@ class Resolver:
             return None
         body = entry.value
         if args:
-            if body.terms or any("_" in x and x not in entry.parameters for x in f.names_in(*args)):
-                return None  # An opaque term may hide the parameter.
+            scripts = {part for x in body.names for part in x.split("_")[1:]}
+            if body.terms or scripts.intersection(entry.parameters):
+                return None  # An opaque term or a subscript may hide the parameter.
             values = dict(zip(entry.parameters, args, strict=True))
             variants = {kind: x.substitute(values) for kind, x in body.variants.items()}
             body = Expression(body.formula.substitute(values), {}, variants)
@@ -128,17 +129,15 @@ def _question(
     doubt = "its definitions are circular or too large to put in" if resolve.incomplete else ""
     said = _relevant(context, resolve, link)
     active = [x for x in said if x.source.active]
-    given = [x for x in active if x.source.relation not in ("integer", "unread")][-_MOST_GIVEN:]
+    given = [x for x in active if x.source.compares][-_MOST_GIVEN:]
     integers = [x.link.args[0] for x in active if x.source.relation == "integer"]
-    maybe = [
-        x.link
-        for x in said
-        if not x.source.active and not x.opaque and x.source.relation not in ("integer", "unread")
-    ]
+    maybe = _still_meant(said)
     sides = [set(side.names) for side in link.args]
     openness, tacit = _openness(context, link, said, given, terms)
     if terms and (relation != "==" or any(terms.keys() - side for side in sides)):
         doubt = f"nothing is known of {written(sources, terms.items())[0][1]}"
+    if any(not x.scope.open and not _recent(x) for x in resolve.used.values()):
+        doubt = "the values may no longer be meant"
     if any(f"card_{name}" in link.names for name in link.names):
         doubt = "the bars may be an absolute value"
     if any(term.kind == "an indicator" for term in terms.values()):
@@ -157,6 +156,11 @@ def _question(
     )
 
 
+def _recent(entry: Definition) -> bool:
+    """Whether it is a number that this section mentioned, not as one case among others."""
+    return entry.origin == "implied" and bool(entry.section and entry.section.open)
+
+
 def _is_implied(context: Context, name: str) -> bool:
     entry = context.definition(name)
     return bool(entry and entry.origin == "implied")
@@ -172,7 +176,7 @@ def _relevant(context: Context, resolve: Resolver, link: Formula) -> list[_Said]
     for c in context.conditions:
         raw = (*c.left.names, *c.right.names)
         if c.active or reached.intersection(raw) or resolve.used.keys() & raw:
-            relation = "==" if c.relation in ("integer", "unread") else c.relation
+            relation = c.relation if c.compares else "=="
             found = f.relate(other(c.left), relation, other(c.right))
             names = frozenset(found.names)
             said.append(_Said(c, found, names, not names.isdisjoint(other.terms)))
@@ -183,12 +187,27 @@ def _relevant(context: Context, resolve: Resolver, link: Formula) -> list[_Said]
     return [x for x in said if x.names & (reached if x.source.active else own)]
 
 
+def _still_meant(said: list[_Said]) -> list[Formula]:
+    """What the text said earlier, other than bounds on a name that has had a new range since."""
+    found, renewed = [], set()
+    for x in reversed(said):
+        name = x.source.bound[0] if x.source.bound else None
+        if x.source.active:
+            renewed.add(name)
+        elif x.source.compares and not x.opaque and (name is None or name not in renewed):
+            found.append(x.link)
+    return found[::-1]
+
+
 def _openness(
     context: Context, link: Formula, said: list[_Said], given: list[_Said], terms: dict[str, Term]
 ) -> tuple[str, list[Formula]]:
     """Why the text may mean less than the whole range, and the tacit limits that it may mean."""
     names = [name for name in link.names if name not in terms]
     left, right = (set(side.names) for side in link.args)
+    for x in said:
+        if x.source.relation == "particular" and x.source.active and x.link.args[0].text in names:
+            return f"{x.link.args[0]} stands for a particular value", []
     piecewise = any(node.kind == "call" and node.text in _PIECEWISE for node in link.walk())
     if link.text == "==" and left == right and not piecewise:
         return "", []
@@ -198,6 +217,7 @@ def _openness(
         unread = x.source.relation == "unread" or x.opaque
         if unread and x.source.active and (shared := x.names.intersection(names)):
             return f"the text has a condition on {_listed(shared)} that could not be used", []
+    given = [*given, *(x for x in said if x.source.active and x.source.relation == "any")]
     if loose := [name for name in names if not any(name in x.names for x in given)]:
         return f"the text gives no range for {_listed(loose)}", []
     linked = {name for x in given if len(x.names) > 1 for name in x.names}

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from dpverify.core.latex.tidy import tidy
 from dpverify.core.latex.tokens import Token, Unreadable, tokenize
+from dpverify.core.latex.vocabulary import RELATIONS, SPELLINGS
 from dpverify.documents.meaning import cues
 from dpverify.documents.meaning.statements import Statement, split
 from dpverify.documents.reading.macros import RUNAWAY
@@ -21,6 +22,7 @@ _COMPARISONS = {
         ("restricted to", "confined to", "in", "in the interval", "in the range"), r"\in"
     ),
 }
+_GOING_ON = {"+", r"\approx", *RELATIONS}
 _COPULA = r"\s*(?:(?:must |to )?be|is|are|lies?)\s+"
 _COMPARED = re.compile(
     rf"{_COPULA}(?:strictly )?({'|'.join(_COMPARISONS)})\s*(?:(\w+)\b(?![.,]\d)|$)"
@@ -44,6 +46,8 @@ class Phrase:
     clause: str
     #: Whether it follows the claim that it qualifies.
     trailing: bool = False
+    #: Whether a range or a hypothesis follows it.
+    qualified: bool = False
     #: Whether words say it, and so it is no step of its own.
     implied: bool = False
 
@@ -62,7 +66,7 @@ Item = Sentence | Break | Directive | Gap
 def sentences(pieces: Iterable[Piece]) -> Iterator[Item]:
     parts: list[str | Statement] = [""]
     held: list[Item] = []
-    for piece in _split(pieces):
+    for piece in _split(_joined(pieces)):
         if isinstance(piece, Statement):
             held = [item for item in held if not isinstance(item, Break)]
             parts += [piece, ""]
@@ -92,6 +96,26 @@ def sentences(pieces: Iterable[Piece]) -> Iterator[Item]:
         else:
             yield piece
     yield from _finish(parts)
+
+
+def _joined(pieces: Iterable[Piece]) -> list[Piece]:
+    """A display that starts with a relation or a plus goes on with the one just before it."""
+    kept: list[Piece] = []
+    last = -1
+    for piece in pieces:
+        if isinstance(piece, Math) and piece.display:
+            texts = (token.text for token in piece.tokens)
+            first = next((x for x in texts if not re.match(r"[\s~&]|\\(q?quad|[,; ])$", x)), "")
+            above = kept[last] if last >= 0 else None
+            if isinstance(above, Math) and SPELLINGS.get(first, first) in _GOING_ON:
+                above.tokens.extend([piece.tokens[0]._replace(text="\\\\"), *piece.tokens])
+                del kept[last + 1 :]
+                continue
+            last = len(kept)
+        elif piece != Break("paragraph") and not (isinstance(piece, str) and not piece.strip()):
+            last = -1
+        kept.append(piece)
+    return kept
 
 
 def _split(pieces: Iterable[Piece]) -> Iterator[str | Statement | Break | Directive | Gap]:
@@ -141,18 +165,30 @@ def _phrases(prose: list[str], statements: list[Statement]) -> list[Phrase]:
         lead = " X ".join(prose[max(0, index - 12) : index + 1]).rpartition(";")[2]
         clause = lead + " X " + " X ".join(prose[index + 1 : index + 5]).partition(";")[0]
         cue = cues.cue(before, previous)
+        if cue.inherited and cue.kind in ("if", "for", "with"):
+            qualified = cues.TRAILING.match(after) and index + 1 < len(statements)
+            if qualified if slot >= 0 else cue.carried and _is_main(prose, statements, index):
+                cue = cues.Cue()
         if re.match(r"\s*implies\b", after) and not cue.conditions and len(statement.sides) == 2:
             lead += " if and only if"
         phrase = Phrase(statement, cue, before, after, lead, clause)
         following = statements[index + 1] if index + 1 < len(statements) else None
         said = [replace(phrase, statement=s, implied=True) for s in _said(phrase, following)]
         listed = slot >= 0 and previous is not None and cue[:2] == previous[:2] and cue.conditions
-        if claim >= 0 and cues.TRAILING.match(before) and not _leads(cue, after):
+        signs = {sign.text for sign in statement.relations}
+        identity = (
+            signs == {"="} and not statement.is_about_name and cue.kind not in ("if", "assume")
+        )
+        if identity:
+            slot = -1
+        elif claim >= 0 and cues.TRAILING.match(before) and not _leads(cue, after):
             slot = claim
         elif not listed:
             slot = -1
         if slot >= 0:
             moved = [replace(p, trailing=True) for p in (phrase, *said)]
+            if cue.kind in ("if", "for"):
+                phrases[claim] = replace(phrases[claim], qualified=True)
             phrases[slot:slot] = moved
             slot, claim = slot + len(moved), claim + len(moved)
         else:
@@ -160,10 +196,21 @@ def _phrases(prose: list[str], statements: list[Statement]) -> list[Phrase]:
                 claim = len(phrases) if not cue.conditions or cue.kind == "define" else -1
             phrases += [phrase, *said]
         if statement.relations or said or cue.conditions and re.match(r"\s*(,|and\b)", after):
-            previous, before = cue, ""
+            previous, before = cues.Cue() if identity else cue, ""
         else:
             before += " x "
     return phrases
+
+
+def _is_main(prose: list[str], statements: list[Statement], index: int) -> bool:
+    """Whether a statement after a bare comma starts the main clause: "For x > 0, A and B."."""
+    end = index + 1
+    while end < min(len(statements), index + 20) and re.fullmatch(r"[\s,]*(and)?\s*", prose[end]):
+        end += 1
+    if cues.GOING_ON.match(prose[end]):
+        return False
+    is_last = all(between.strip() != "," for between in prose[index + 1 : end])
+    return is_last or not statements[index].is_about_name
 
 
 def _leads(cue: cues.Cue, after: str) -> bool:

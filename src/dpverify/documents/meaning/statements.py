@@ -29,6 +29,19 @@ class Statement:
     def tokens(self) -> list[Token]:
         return [token for side in self.sides for token in side] + self.relations
 
+    @property
+    def is_about_name(self) -> bool:
+        """Whether one side is just a name, as in a definition or a range."""
+        return any(_is_name(side) for side in self.sides)
+
+
+def _is_name(side: list[Token]) -> bool:
+    """Roughly: `x`, `\\hat x_1'`, `\\sigma^2`, `\\Delta f`, `|C|` or `f(x)`."""
+    units = [unit[0] for unit in _units(side) if unit[0].text not in ("|", "_", "^", "'", "(")]
+    if len(units) == 2 and units[0].text in ("Delta", *v.ACCENTS):
+        return True
+    return len(units) == 1 and (bool(units[0].kind) or units[0].text == r"\lvert")
+
 
 def split(tokens: Sequence[Token], display: bool) -> list[Statement | str]:
     """A chain that runs over several rows comes whole, before the remarks on its rows."""

@@ -22,7 +22,7 @@ _START = re.compile(
       | (?P<code><(?P<tag>pre|code|script|style)\b|\{{%-?\s*(?P<liquid>highlight|comment)\b)
       | (?P<ticks>`+)
       | (?P<environment>\\begin\{{(?P<name>{MATH_ENVIRONMENT})\}})
-      | (?P<fence>\\\\[(\[]|\\[(\[]|\$\$|\$`|\$)
+      | (?P<fence>\\\\\\?[(\[]|\\[(\[]|\$\$|\$`|\$)
       | (?P<blank>\n[ \t]*(?=\n))
       | (?P<link>\]\([^()\n$]*\)|</?[a-zA-Z][^<>\n$]{{0,200}}>|\[\^\w+\])
       | \\.""",
@@ -31,10 +31,11 @@ _START = re.compile(
 #: What closes each opening. An inline formula stays within its paragraph.
 _CLOSINGS = {
     **{"$$": r"\$\$", "$`": r"`\$", "$": r"\$", r"\(": r"\\\)", r"\[": r"\\\]"},
-    **{r"\\(": r"\\\\?\\?\)(?<=\\\\\))", r"\\[": r"\\\\?\\?\](?<=\\\\\])"},
+    **dict.fromkeys((r"\\(", r"\\\("), r"\\\\\\?\)"),
+    **dict.fromkeys((r"\\[", r"\\\["), r"\\\\\\?\]"),
 }
 _LONGEST_FORMULA = 20_000
-_ESCAPE = re.compile(r"\\([\\`*_{}\[\]()#+\-.!|<>:\"'$])|&#?\w{1,20};|.", re.DOTALL)
+_ESCAPE = re.compile(r"\\([\\`*_{}\[\]()#+\-.!|<>:\"'$~=])|&#?\w{1,20};|.", re.DOTALL)
 _WORDS = re.compile(r"(?<![\\\w])[^\W\d_]{2,}[,.;:?]?\s+[^\W\d_]{2,}\b")
 
 

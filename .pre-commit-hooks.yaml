@@ -1,0 +1,8 @@
+- id: dpverify
+  name: dpverify check
+  description: Check every step of the maths in LaTeX, Markdown and notebooks.
+  entry: dpverify check
+  language: python
+  files: '\.(tex|md|markdown|ipynb)$'
+  # One run sees all the files, so a chapter is read with the macros of the file that includes it.
+  require_serial: true

@@ -1,0 +1,142 @@
+"""Each passage is followed by its outcome, one letter a step. A `¶` parts paragraphs."""
+# ruff: noqa: E501
+
+import pytest
+
+CHAINS = r"""
+$(a+b)^2 = a^2+2ab+b^2 \ge 2ab$ ↦ PP
+$(a+b)^2 = a^2+b^2$ ↦ R
+$(e^\epsilon/e^\epsilon, 2\cdot3) = (1, 5)$ ↦ PR
+$\frac{e^\epsilon}{1+e^\epsilon}+\frac{1}{1+e^\epsilon} = 2$ ↦ R
+$\ln(ab) = \ln a+\ln b$ and $\frac{x^2-1}{x-1} = x+1$ ↦ PP
+\begin{align} a(b+c) &= ab \\ &\quad + ac \\ &= ca+ba \end{align} ↦ PP
+\begin{align} a-b-c &= a \\ &\quad - b \\ &\quad - c \end{align} ↦ P
+\begin{multline} (a+b)^2 \\ = a^2+2ab \\ + b^2 \end{multline} ↦ P
+\begin{gather} 2x = x+x \\ -x = x-2x \end{gather} ↦ PP
+\begin{align} x+x &= 2x & y\cdot y &= y^2 \\ x-x &= 0 & y/y &= 2 \end{align} ↦ PPPR
+\begin{align} (1+x)^2 &= 1+2x+x^2 \\ \intertext{and so} &\ge 1+2x \end{align} ↦ PP
+\[ e^x \stackrel{(a)}{\ge} 1+x, \qquad \cosh x \le e^{x^2/2}. \] ↦ PP
+\[ 2x = x+x \implies 4x = 2(x+x) \] ↦ PP
+$$e^{a}e^{b}$$ $$= e^{a+b}$$ ↦ P
+$\log 8 = 3$ but $\log 8 = 4$ ↦ UR
+$\log(1+x)^2 = 2\log(1+x)$ ↦ U
+$1+\dots+n = n(n+1)/2$ and $1+1=2$ ↦ sP
+$\frac{1}{$ is broken, $x^ = 1$ too. ¶ But $2+2=5$. ↦ sR
+"""
+NUMBERS = r"""
+$e \approx 2.72$, $e \approx 2.71$, $e \approx 2.70$ and $e \approx 2.73$. ↦ PPRR
+$1/3 = 0.333$, $2/3 = 0.666\ldots$ and $1/3 = 0.34$. ↦ PPR
+$\ln(1/2) \approx -0.69$ and $\ln(1/2) \approx -0.70$. ↦ PR
+$e^{-10} \approx 4.5\times10^{-5}$ and $e^{-10} \approx 4.5\times10^{-4}$. ↦ PR
+$2^{10} \approx 1000$ and $2^{10} \approx 2000$ and $2^{10} = 1000$. ↦ PRR
+$1-e^{-1} \approx 63\%$ and $1-e^{-1} \approx 65\%$. ↦ PR
+$\ln 20/0.5 \approx 2.996/0.5 \approx 5.99$ ↦ PP
+$e\pi \approx 2.718\cdot3.142$ but $e\pi \approx 2.818\cdot3.142$ ↦ PR
+$\sqrt2\,\sigma \approx 1.41\sigma$ ↦ P
+$e^\epsilon \approx 1+\epsilon$ and $\pi \approx 22/7$ ↦ ss
+$\ln 3 \le 1.1$ and $\ln 3 \le 1.09$ ↦ PR
+"""
+DEFINITIONS = r"""
+Let $p = \frac{e^\epsilon}{1+e^\epsilon}$. Then $p/(1-p) = e^\epsilon$ and $1-p = e^{-\epsilon}$. ↦ aPR
+The total is $Z = 2+2e^\eta$. ¶ Dividing by $Z = 2(1+e^\eta)$, or by $Z = 2(1+e^{-\eta})$, ends it. ↦ aPR
+Define the scale $b := \Delta/\epsilon$; its square is $b^2 = \Delta^2/\epsilon$. ↦ aR
+We get $\epsilon\sqrt{2L} = \sqrt{2\epsilon^2\ln(1/\delta)}$, where $L = \ln(1/\delta)$. ↦ Pa
+Write $1+e^\epsilon =: Z$. Then $Z > 2$. ↦ aP
+Let $g(x) = x^2+1$. Then $g(2) = 5$, $g(a+1) = a^2+2a+2$ and $g(3) = 9$. ↦ aPPR
+For $r=2$ we get $2^r = 4$; for $r=3$ we get $2^r = 8$; for $r=4$ we get $2^r = 8$. ↦ aPaPaR
+For $n = 4$, $n! = 24$. ¶ In general $n! = n(n-1)!$. ↦ aPP
+Let $Z = 1+e^\epsilon$. For $\epsilon = \ln 2$, $Z = 4$. ↦ aaR
+Take $(\epsilon,\delta) = (1,10^{-5})$. ¶ Then $\ln(1/\delta)/\epsilon \approx 11.5$. ↦ aaP
+Take $\epsilon = 1$. Now let $\epsilon > 0$ be arbitrary. Then $e^{2\epsilon} = e\cdot e^\epsilon$. ↦ aaR
+We have $2^k = 8$ when $k = 3$, and $2^k = 15$ when $k = 4$. ↦ PaRa
+If the coin is heads, then $p = 1-q/2$. If it is tails, then $p = q/2$. ↦ aa
+The Laplace variance is $V = 2/\epsilon^2$. For the staircase mechanism, $V = 1/\epsilon^2$. ↦ aa
+\section{A} Let $Z = 1+e^\epsilon$. \section{B} The normalizer is $Z = 2+e^\epsilon$, so $Z > 3$. ↦ aaP
+\section{A} Let $b = 1/\epsilon$. \section{B} Take $\epsilon = 0.5$. Then $b = 3$. ↦ aaR
+\section{A} Take $n = 3$. \section{B} Here $2^n = 16$ holds. ↦ aU
+The data have $n = 100$ rows. With more data, $n = 200$. ↦ aa
+Let $\epsilon = \ln(1+x)$. Hence $x = e^\epsilon-1$. ↦ aP
+Let $a = b+1$. Let $b = a+1$. Then $b-a = 1$. ↦ aaP
+For $\epsilon = 1$: \begin{itemize} \item $e^\epsilon \approx 2.72$ \item $e^{2\epsilon} \approx 7.49$ \end{itemize} ↦ aPR
+Suppose the budget is $\epsilon = 2$ and there are $k = 4$ queries. ¶ Each gets $\epsilon/k = 0.25$. ↦ aaR
+A count has sensitivity $\Delta = 1$, so with $\epsilon = 0.1$ the scale is $\Delta/\epsilon = 100$. ↦ aaR
+"""
+CONDITIONS = r"""
+For $0 < \eta \le 1$, $e^\eta \le 1+2\eta$. ↦ aaP
+For $0 < \eta \le 2$, $e^\eta \le 1+2\eta$. ↦ aaR
+We use $e^\eta \le 1+2\eta$. ↦ U
+We use $e^\eta \le 1+\eta$. ↦ R
+For all $\eta > 0$ we have $e^\eta \le 1+2\eta$. ↦ aR
+Let $\eta > 0$. ¶ Much later, $e^\eta \le 1+2\eta$. ↦ aU
+Let $\eta > 0$. ¶ Much later, $1+e^\eta \le 1.5e^\eta$. ↦ aR
+For small $\eta > 0$ we have $e^\eta \le 1+2\eta$. ↦ aU
+Recall that $e^x \le 1+x+x^2$ for all $x \in [-1,1]$. ↦ Paa
+Recall that $e^x \le 1+x+x^2$ whenever $|x| \le 2$. ↦ Ra
+\[ \ln(1+x) \ge x/2 \qquad \text{for $0 \le x \le 1$} \] ↦ Paa
+\[ \ln(1+x) \ge x/2 \quad (0 \le x \le 3) \] ↦ Raa
+\[ \forall x \in (0,1) \quad x^2 < x \] ↦ aaP
+Let $0 < p, q < 1$. Then $pq < p$. ↦ aaaaP
+Let $\epsilon, \delta \in (0,1)$. Then $\epsilon^2 \le \epsilon$. ↦ aaaaP
+For every positive integer $n$, $2^n \ge 2$, and $2^n \ge 3$. ↦ PR
+Let $x$ be positive. Then $\sqrt{x^2} = x$. ↦ P
+Clearly $\sqrt{x^2} = x$. ↦ U
+If $x > 1$ then $x^2 > x$. If $0 < x < 1$ then $x^2 < x$. ↦ aPaaP
+If $x > 1$ then $x^2 > x$. Otherwise $x-1 \le 0$. ↦ aPU
+Assume $0 < x < 1$. If $x > 2$ then $x^2 > 4$. ↦ aaaP
+For $0 \le x \le 1$, $x^2 \le x$. For $x \ge 0$, $x^3 \le x$. ↦ aaPaR
+Let $a > 0$ and $b > 0$. The larger one is second, so $a^2 \le b^2$. ↦ aaU
+Let $0 < x < 2$ satisfy $\Pr[Y > x] \ge 1/2$. Then $x^2 \le x$. ↦ aasU
+Let $0 < x < 2$. By the lemma, $2x \le 1+x$. ↦ aaR
+\begin{lemma} Let $0 \le x \le 1$. Then $x^2 \le x$. \end{lemma} \begin{proof} $x(1-x) \ge 0$. \end{proof} Also $x^3 \le x$. ↦ aaPPU
+If $n \ge 1/\alpha^2$ and $\alpha > 0$, then $1/\sqrt n \le \alpha$ and $1/\sqrt n \le \alpha/2$. ↦ aaPR
+$\max(p,1-p) = p$ ↦ U
+For $p \in [1/2,1]$, $\max(p,1-p) = p$ and $\min(p,1-p) = p$. ↦ aaPR
+"""
+NOT_CLAIMS = r"""
+Solving $x^2 = x+1$ gives the golden ratio. ↦ a
+The two terms balance when $\eta T = 1/\eta$. ↦ a
+Setting the derivative to zero gives $2x = x^2$. ↦ a
+The bound is tight if and only if $p^2 = p$. ↦ a
+The fixed point satisfies $c = 1-e^\epsilon c$. ↦ a
+We need $k\epsilon^2 \le 1$. ↦ a
+Pick $t$ such that $e^{-t} = t$. ↦ a
+Note that $p+q = 1$. ↦ U
+One might hope that $e^{a+b} = e^a+e^b$. ↦ s
+Students write $(a+b)^2 = a^2+b^2$. This is false. ↦ s
+Is $2^{10} = 1000$? ↦ s
+Then $1 < 0$, a contradiction. ↦ s
+The error is $\alpha = O(\sqrt{\log k}/\epsilon)$, with $n \gg k$. ↦ ss
+"""
+OPAQUE = r"""
+$e^\epsilon(\Pr[A]+\delta) = e^\epsilon\Pr[A]+e^\epsilon\delta$ ↦ P
+$e^\epsilon(\Pr[A]+\delta) = e^\epsilon\Pr(A)+\delta$ ↦ R
+$\Pr[M(x) \in S] \le e^\epsilon\Pr[M(x') \in S]$ ↦ s
+$\mathbb{P}[A] \le e^\epsilon\Pr[A]$ ↦ P
+$\mathbb{E}[(X-\mu)^2] = \mathbb{E}[X^2]-\mu^2$ ↦ s
+$u(x+1) = u(x)+1$ and $u(x+1) = ux+u$ ↦ ss
+$\frac1n\sum_{i=1}^n x_i = x_i$ ↦ s
+$(f(x)+1)^2 = f(x)^2+2f(x)+1$ ↦ P
+$2x+2 = \int_0^{x+1} 2\,dt = 2(x+2)$ ↦ ssR
+"""
+COMMENTS = r"""
+$2+2=5$ % dpverify: skip ¶ $2+2=6$ ↦ sR
+% dpverify: skip ¶ $2+2=5$ and $2+2=6$ ↦ sR
+% dpverify: off ¶ $2+2=5$ ¶ % dpverify: on ¶ $2+2=6$ ↦ sR
+% dpverify: given 0 < eta <= 1 ¶ $e^\eta \le 1+2\eta$ ↦ P
+$e^\eta \le 1+2\eta$ % dpverify: given $0 < \eta \le 2$ ↦ R
+% dpverify: let Z = 1 + exp(eps) ¶ $Z-1 = e^\epsilon$ ↦ P
+% dpverify: integer j ¶ $\lfloor j \rfloor = j$ ↦ P
+Take $x = 1$. ¶ % dpverify: forget x ¶ Then $x^2 = x+x$. ↦ aR
+We need $k+k = k^2$. % dpverify: check ↦ R
+% dpverify: function T ¶ $T(n+1) = Tn+T$ ↦ s
+"""
+PASSAGES = [
+    line.rsplit(" ↦ ", 1)
+    for group in (CHAINS, NUMBERS, DEFINITIONS, CONDITIONS, NOT_CLAIMS, OPAQUE, COMMENTS)
+    for line in group.strip().splitlines()
+]
+
+
+@pytest.mark.parametrize(("text", "expected"), PASSAGES)
+def test_passage(outcome, text, expected):
+    assert outcome(text.replace(" ¶ ", "\n\n")) == expected
