@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from dpverify.core import workers
+
 CHAIN = r"""Let $0 < x < 1$.
 \begin{align}
   (1+x)^2 - 1 &= 2x + x^2 \\
@@ -87,3 +89,10 @@ def test_a_file_that_cannot_be_read_does_not_stop_the_others(cli, document):
     assert "broken.ipynb:1: not a notebook" in run.err
     assert "wrong.md:1:10: refuted" in run.out
     assert run.status == cli("check", "absent.tex").status == 2
+
+
+def test_results_do_not_depend_on_the_number_of_jobs(cli, document, monkeypatch):
+    monkeypatch.setattr(workers, "TRIAL_SECONDS", 0)
+    monkeypatch.setattr(workers, "WORTHWHILE_SECONDS", 0)
+    arguments = ("check", "--json", "--timeout", "600", document(CHAIN))
+    assert cli(*arguments, "--jobs", "2") == cli(*arguments)

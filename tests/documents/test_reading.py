@@ -165,7 +165,8 @@ def test_refusals(check, name, text, message):
         check(text, name)
 
 
-PIECES = r"""$ $ $ $$ \[ \] \\( \\) { } ( ) [ ] = = < \in \approx := x x f 1 0.5 , . + ^ _ | & \\ # #1
+PIECES = r"""$ $ $ $$
+\[ \] \\( \\) { } ( ) [ ] = = < \in \approx := x x f 1 0.5 , . + ^ _ | & \\ # #1
 \def \a \newcommand \let \input \begin \end {align} {proof} {theorem} \item \section \label \text
 \iffalse \fi \sum \Pr \quad \dots \left \mathbb Let for if where and be % dpverify: skip given ` >
 <!-- --> - ¶ \n"""

@@ -1,6 +1,6 @@
 """Checks the maths in a document as its author wrote it."""
 
-from dpverify.documents.checking import DEFAULT_TIMEOUT, check_step, check_steps, explained
+from dpverify.documents.checking import DEFAULT_TIMEOUT, check_step, check_steps
 from dpverify.documents.document import SUFFIXES, Document, read_document, read_documents
 from dpverify.documents.results import Result, summary
 from dpverify.documents.steps import Step
@@ -13,7 +13,6 @@ __all__ = [
     "Step",
     "check_step",
     "check_steps",
-    "explained",
     "read_document",
     "read_documents",
     "summary",

@@ -62,8 +62,9 @@ def read_documents(
 
     A file that another includes is checked as part of that one, with its macros and context.
     """
-    documents, problems = {}, {}
-    for path in dict.fromkeys(file for path in paths for file in _files(Path(path))):
+    documents: dict[str, Document] = {}
+    problems: dict[str, InputError] = {}
+    for path in dict.fromkeys(file for given in paths for file in _files(Path(given))):
         try:
             documents.setdefault(os.path.realpath(path), read_document(path))
         except InputError as problem:

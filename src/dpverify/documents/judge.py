@@ -113,12 +113,14 @@ class _Judge:
         found = self._cautious_refutation(self.link, quick=False)
         if self.link.names and self._holds_somewhere():
             reason = question.openness
+            if self.link.text == "==" and not reason and (names := premises.one_sided):
+                reason = f"it is no identity, but may be a statement about {', '.join(names)}"
             if not reason and len(premises.stated) < len(question.given):
                 reason = "the assumptions in force contradict each other"
             if not reason and (equation := premises.equation_in_doubt()):
                 reason = f"the text may mean it where {equation}"
             if not found and (condition := self._tacit_condition()):
-                reason = f"it holds if {condition}, which the text does not say here"
+                reason = f"it holds if {condition}, which is not among the assumptions here"
             elif not found and not reason:
                 reason = "it fails only at values that the text may not mean"
             if reason:
@@ -157,7 +159,7 @@ class _Judge:
 
     def _holds_somewhere(self) -> bool:
         premises = self.premises
-        if not self.question.lopsided:
+        if not premises.one_sided:
             return holds_somewhere(self.link, premises.given, premises.integers)
         # It may be about the very edge that a convention excludes, as in `k*delta == 0`.
         closed = [f.relate(x.args[0], x.text[0] + "=", x.args[1]) for x in premises.customary]

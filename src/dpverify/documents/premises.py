@@ -47,6 +47,20 @@ class Premises:
         wishes = [*maybe, *conventions.nonempty_sums(self.question.link), *conventions.usual(names)]
         return [*self.given, *self._compatible(self.given, wishes, integers)], integers
 
+    @cached_property
+    def one_sided(self) -> list[str]:
+        """The variables that only one side depends on. One that cancels does not count."""
+        found = []
+        for side, other in (self.question.link.args, self.question.link.args[::-1]):
+            for name in (x for x in side.names if x not in other.names):
+                twin = {name: f.name(f"{name}_twin")}
+                given = [*self.given, *(x.substitute(twin) for x in self.given if name in x.names)]
+                differs = f.relate(side, "!=", side.substitute(twin))
+                integers = [*self.integers, *[f"{name}_twin"] * (name in self.integers)]
+                if find_point([*given, differs], (), integers, quick=True) is not None:
+                    found.append(name)
+        return found
+
     def equation_in_doubt(self) -> Formula | None:
         """An equation of the text, in the step's variables, that may still be meant to hold."""
         names = set(self.question.link.names)

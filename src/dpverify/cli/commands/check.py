@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dpverify.cli import output
+from dpverify.core.workers import workers
 
 if TYPE_CHECKING:
     from dpverify.documents import Result
@@ -28,10 +29,12 @@ def run(
         bool, typer.Option("--all", "-a", help="Also show proved, assumed and skipped steps.")
     ] = False,
     timeout: output.Timeout = None,
+    jobs: output.Jobs = 1,
+    scheduler: output.Scheduler = None,
     as_json: output.Json = False,
 ) -> None:
     """Check every step of the maths in documents."""
-    from dpverify.documents import check_step, explained, read_documents, summary
+    from dpverify.documents import check_steps, read_documents, summary
 
     documents, problems = read_documents(paths)
     for problem in problems:
@@ -39,12 +42,8 @@ def run(
     if problems and not documents:
         raise typer.Exit(output.BAD_INPUT)
     steps = [step for document in documents for step in document.steps]
-    checked = []
-    with output.progress_bar() as progress:
-        for step in steps:
-            checked.append(check_step(step, **output.limit(timeout)))
-            progress("checking", len(checked), len(steps))
-    results = explained(checked)
+    with workers(jobs, scheduler=scheduler), output.progress_bar() as progress:
+        results = check_steps(steps, progress=progress, **output.limit(timeout))
     if as_json:
         output.show_json(result.to_json() for result in results)
     else:

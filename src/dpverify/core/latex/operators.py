@@ -142,7 +142,13 @@ def _bare_operand(reader: Reader, is_log: bool) -> Formula:
     confidence = below in ("delta", "beta")
     if is_log and (operand.text == "1" or operand.kind == "number" and confidence):
         inside = True
-    elif not is_log or confidence or operand.kind == "number" and below.isdigit() and reader.peek(2).text != ".":
+    elif (
+        not is_log
+        or confidence
+        or operand.kind == "number"
+        and below.isdigit()
+        and reader.peek(2).text != "."
+    ):
         reader.fail(_UNCLEAR, reader.peek(1))
     else:
         inside = not reader.guess("log quotient")

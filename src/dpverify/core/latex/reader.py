@@ -9,7 +9,15 @@ from dpverify.core.formula import Formula
 from dpverify.core.latex import names, operators
 from dpverify.core.latex import vocabulary as v
 from dpverify.core.latex.cursor import Cursor, Term
-from dpverify.core.latex.tokens import CLOSERS, MAX_DEPTH, OPENERS, SPACED, TOUCHING, Token, Unreadable
+from dpverify.core.latex.tokens import (
+    CLOSERS,
+    MAX_DEPTH,
+    OPENERS,
+    SPACED,
+    TOUCHING,
+    Token,
+    Unreadable,
+)
 from dpverify.core.parse import MAX_DIGITS
 
 _STARTERS = {r"\frac", r"\binom", r"\infty", "√", r"\|", *OPENERS, *v.ACCENTS}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeGuard
 
 from dpverify.core import formula as f
@@ -200,9 +201,8 @@ class Chain:
         if replacing:
             question = replace(question, doubt="it may be a new definition")
             return replace(step, status="assumed", question=question)
-        if question.terms and question.doubt or question.doubt == _DENIED:
-            step = replace(step, status="skipped")
-        elif sign == r"\approx" and question.link.names:
+        rough = sign == r"\approx" and question.link.names
+        if question.terms and question.doubt or question.doubt == _DENIED or rough:
             step = replace(step, status="skipped")
         elif required and (not index or relation != "==") and not forced and question.link.names:
             question = replace(question, openness="an equation to solve, or a requirement")
@@ -230,9 +230,9 @@ class Chain:
             doubt = doubt or "it rests on a choice that the text makes elsewhere"
         elif relation != "==" and (hedge := cues.HEDGING.search(clause)):
             openness = openness or f'the text says "{hedge[0]}"'
-        changes = {"approximate": sign == r"\approx", "rounded_left": index > 0}
-        earlier = question.earlier and replace(question.earlier, **changes)
-        return replace(question, doubt=doubt, openness=openness, earlier=earlier, **changes)
+        decimals = partial(replace, approximate=sign == r"\approx", rounded_left=index > 0)
+        earlier = question.earlier and decimals(question.earlier)
+        return decimals(question, doubt=doubt, openness=openness, earlier=earlier)
 
     def _bridge(self, index: int) -> list[Step]:
         """In `a = \\int ... = b`, neither link can be checked, but `a = b` can."""

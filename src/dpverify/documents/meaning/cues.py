@@ -3,6 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
+from dpverify.core.latex.vocabulary import words as word_set
+
 #: define: "let". choose: "take". assume: "suppose". if: a hypothesis. for: a range or a case.
 #: with: a case or a reminder. conclude: "hence".
 Kind = Literal["define", "choose", "assume", "if", "for", "with", "conclude", ""]
@@ -37,41 +39,43 @@ _KINDS: dict[Kind, str] = {
     "with": "with at using use substituting substitute plugging plug inserting under",
 }
 _KIND_OF = {word: kind for kind, words in _KINDS.items() for word in words.split()}
-_CONCLUDING = frozenset(
+_CONCLUDING = word_set(
     "then so hence thus therefore gives give giving yields yield yielding get gets obtain find "
-    "implies follows becomes consequently means shows see conclude".split()
+    "implies follows becomes consequently means shows see conclude"
 )
 #: Words that end the reach of a cue.
-_VERBS = frozenset("we is are was has have of by equals to this which it can and but".split())
-_CLAUSES = {";", "we", "is", "are", "has", "have", "was"}
+_VERBS = word_set("we is are was has have of by equals to this which it can and but")
+_CLAUSES = word_set(
+    "; we is are has have was which show prove verify check note observe recall deduce"
+)
 _HARMLESS = _pattern(
-    """(?:that )?we (?:have|are given)| of (?:the )?(?:size|order|length|dimension|scale)
-    | to be| (?:it )?is the case| (?:the )?values? of""".replace("\n    |", "|")
+    """(?:that )?we (?:have|are given)| of (?:the )?(?:size|order|length|dimension|scale)| to be|
+    (?:it )?is the case| (?:the )?values? of"""
 )
 _UNIVERSAL = _pattern("all|any|every|each|arbitrary|general")
 
 #: The sentence sets up an equation or a requirement, which need not hold everywhere.
 SOLVING = _pattern(
-    """solv(?:e|es|ed|ing)| solutions?| invert(?:ing)?| equat(?:e|ing)| balanc(?:e|ing)| roots?|
-    stationary| at the (?:optimum|minimum|maximum|equilibrium|crossover)| to (?:zero|equal)| vanish(?:es)?| (?:set|setting)\\b.{0,60}\\bequal| such that|
-    so that| satisf(?:y|ies|ying)| iff| only (?:if|when)| (?:exactly|precisely) (?:if|when)|
-    equivalent(?:ly)?| (?:wants?|needs?|requir\w+)(?! (?:the|an?|this|two) (?:\w+ )?(?:identit|inequalit|bound|fact|follow))|
-    (?:find|determine) (?:all|every|X)| suffices?| sufficient| ensur(?:e|es|ing)|
-    must| conditions?| constraints?| rearrang(?:e|ing)| the equation| fixed point| subject to|
-    (?:attain|achiev|maximi[sz]|minimi[sz])ed| which value| for some| there (?:is|exists?) an?| s\\.t"""
+    r"""solv(?:e|es|ed|ing)| solutions?| invert(?:ing)?| equat(?:e|ing)| balanc(?:e|ing)| roots?|
+    stationary| at the (?:optimum|minimum|maximum|equilibrium|crossover)| to (?:zero|equal)|
+    vanish(?:es)?| (?:set|setting)\b.{0,60}\bequal| such that| so that| satisf(?:y|ies|ying)| iff|
+    only (?:if|when)| (?:exactly|precisely) (?:if|when)| equivalent(?:ly)?| suffices?| sufficient|
+    (?:wants?|needs?|requir\w+)(?! (?:the|an?|this) (?:\w+ )?(?:identit|inequal|bound|fact|follow))|
+    (?:find|determine) (?:all|every|X)| ensur(?:e|es|ing)| must| conditions?| constraints?|
+    rearrang(?:e|ing)| the equation| fixed point| subject to| which value| for some| s\.t|
+    (?:attain|achiev|maximi[sz]|minimi[sz])ed| there (?:is|exists?) an?"""
 )
-#: The sentence doubts or denies its formulas.
+#: The sentence doubts or denies its formulas, or is not about real numbers.
 DENYING = _pattern(
-    """(?:not|n't|never) (?:\\w+ )?(?:true|the case|correct|valid|hold|have|claim|conclude|follow|
-    say|write|imply|mean|use)| cannot (?:\\w+ )?(?:hold|have|claim|conclude|say|write|use|be)|
-    (?:is|are|be|was|being) (?:\\w+ )?(?:false|wrong|untrue|invalid|impossible)| incorrect(?:ly)?|
+    r"""(?:not|\w+n't|never) (?:\w+ )?(?:true|the case|correct|valid|hold|have|claim|conclude|
+    follow|say|write|imply|mean|use)| cannot (?:\w+ )?(?:hold|have|claim|conclude|say|write|use|be)|
+    (?:is|are|be|was|being) (?:\w+ )?(?:false|wrong|untrue|invalid|impossible)| incorrect(?:ly)?|
     (?:false|wrong) (?:step|bound|formula|claim|identity|inequality|statement|equation)| wrongly|
     erroneous(?:ly)?| mistaken(?:ly)?| (?:common|a|the|frequent|classic) (?:mistake|slip|fallacy)|
-    (?:X|this|it|bound|inequality|identity|claim) (?:\\w+ )?fails?(?! with| to)|
-    modulo| mod| tempt(?:ed|ing)| contradict\\w*| absurd| naively| typo| misprint| disprove|
-    (?:might|may|could) (?:\\w+ )?(?:think|hope|guess|expect|believe)| (?:were|held)\\b.*\\bwould|
-    whether| true or false|
-    no X (?:gives|has|satisfies)| conjectur\\w+| counterexample"""
+    (?:X|this|it|bound|inequality|identity|claim) (?:\w+ )?fails?(?! with| to)| tempt(?:ed|ing)|
+    contradict\w*| absurd| naively| typo| misprint| disprove| whether| true or false| modulo| mod|
+    (?:might|may|could) (?:\w+ )?(?:think|hope|guess|expect|believe)| (?:were|held)\b.*\bwould|
+    no X (?:gives|has|satisfies)| conjectur\w+| counterexample| floating.point| in floats"""
 )
 #: The next sentence takes back the one before it.
 RETRACTING = re.compile(
@@ -80,8 +84,8 @@ RETRACTING = re.compile(
 #: The sentence holds in a regime that it does not spell out.
 HEDGING = _pattern(
     """small| large| tiny| huge| enough| sufficiently| typical(?:ly)?| usual(?:ly)?| roughly|
-    approximately| about| up to| (?:first|second|leading)[- ]order| regime| in practice| suitabl[ey]|
-    appropriate(?:ly)?| high probability| eventually| asymptotic\\w*| close to| near| our choice|
+    approximately| about| up to| (?:first|second|leading)[- ]order| regime| in practice|
+    suitabl[ey]| appropriate(?:ly)?| high probability| eventually| asymptotic\\w*| close to| near|
     ignoring| neglecting| by (?:assumption|hypothesis|construction|induction)| often| reasonable"""
 )
 #: The clause appeals to how something was chosen.
@@ -113,9 +117,9 @@ UNQUALIFIED = re.compile(r"\s*(?:[,.;:]|$|and\b|we\b)")
 SUPPOSING = _pattern("suppose|assume|consider|imagine|say|let|take|example")
 #: The name before these words stands for one particular value.
 PARTICULAR = re.compile(
-    r"[\s,]*(?:(?:to )?(?:be|is|denotes?) (?:chosen |such |the (?:\w+ )?(?:root|solution|fixed point"
-    r"|m(?:in|ax)imi[sz]er|optim|smallest|largest|least|unique|golden|critical|point where|value))"
-    r"|satisf|solves?\b|such that|so that)"
+    r"[\s,]*(?:(?:to )?(?:be|is|denotes?) (?:chosen |such |the (?:\w+ )?(?:root|solution"
+    r"|fixed point|m(?:in|ax)imi[sz]er|optim|smallest|largest|least|unique|golden|critical"
+    r"|point where|value))|satisf|solves?\b|such that|so that)"
 )
 #: A new paragraph stays with the case of the one before.
 STAYING = _pattern(
@@ -128,8 +132,9 @@ HEADING = re.compile(
 )
 #: These words make the next formula a condition on the one before.
 TRAILING = re.compile(
-    r"[\s,(]*(?:(?:which |this |and )?(?:holds|is true|valid|true)\W+)?(?:for|when|whenever|if|where|provided"
-    r"|as long as|so long as|since|because|as|with|at|assuming|given|using)\b[^.;:]{0,30}$",
+    r"[\s,(]*(?:(?:which |this |and )?(?:holds|is true|valid|true)\W+)?"
+    r"(?:for|when|whenever|if|where|provided|so long as|since|because|as|with|at|assuming|given"
+    r"|using)\b(?! which)[^.;:]{0,30}$",
     re.IGNORECASE,
 )
 _LISTING = re.compile(
@@ -146,9 +151,8 @@ def sentence_ends(prose: str) -> list[int]:
 
 def cue(before: str, previous: Cue | None) -> Cue:
     """The cue that the words `before` a formula give. `previous` is that of the formula before."""
-    words = re.findall(
-        r"[a-z]+|[,;:]", _HARMLESS.sub(" ", before[-300:]).lower().replace("given that", "assuming")
-    )
+    text = _HARMLESS.sub(" ", before[-300:]).lower().replace("given that", "assuming")
+    words = re.findall(r"[a-z]+|[,;:]", text)
     universal = bool(_UNIVERSAL.search(" ".join(words[-4:])))
     while words and words[-1] in (":", ","):
         words.pop()

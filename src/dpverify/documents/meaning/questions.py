@@ -194,6 +194,8 @@ def _still_meant(said: list[_Said]) -> list[Formula]:
         name = x.source.bound[0] if x.source.bound else None
         if x.source.active:
             renewed.add(name)
+        elif x.source.relation == "==" and not x.source.scope.open:
+            continue
         elif x.source.compares and not x.opaque and (name is None or name not in renewed):
             found.append(x.link)
     return found[::-1]
@@ -209,10 +211,8 @@ def _openness(
         if x.source.relation == "particular" and x.source.active and x.link.args[0].text in names:
             return f"{x.link.args[0]} stands for a particular value", []
     piecewise = any(node.kind == "call" and node.text in _PIECEWISE for node in link.walk())
-    if link.text == "==" and left == right and not piecewise:
+    if link.text == "==" and not piecewise:
         return "", []
-    if link.text == "==" and left != right:
-        return f"it is no identity, but may say what {_listed(left ^ right)} must be", []
     for x in said:
         unread = x.source.relation == "unread" or x.opaque
         if unread and x.source.active and (shared := x.names.intersection(names)):

@@ -179,7 +179,7 @@ def _phrases(prose: list[str], statements: list[Statement]) -> list[Phrase]:
         identity = (
             signs == {"="} and not statement.is_about_name and cue.kind not in ("if", "assume")
         )
-        if identity:
+        if identity or claim >= 0 and _is_about(statement, phrases[claim].statement):
             slot = -1
         elif claim >= 0 and cues.TRAILING.match(before) and not _leads(cue, after):
             slot = claim
@@ -200,6 +200,14 @@ def _phrases(prose: list[str], statements: list[Statement]) -> list[Phrase]:
         else:
             before += " x "
     return phrases
+
+
+def _is_about(remark: Statement, equation: Statement) -> bool:
+    """Whether `remark` uses the name that `equation` gives a value, and so must come after it."""
+    if not equation.is_about_name or equation.relations[0].text not in ("=", ":="):
+        return False
+    first = equation.sides[0][:1]
+    return any(token.kind and token.text == x.text for x in first for token in remark.tokens)
 
 
 def _is_main(prose: list[str], statements: list[Statement], index: int) -> bool:
