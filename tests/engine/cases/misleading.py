@@ -129,6 +129,19 @@ for name, condition in {
     leaks_when(name, condition)
 
 
+@dataclasses.dataclass
+class Respondent:
+    bit: int
+
+    def is_audited(self):
+        return helpers.STREAM.random() < 1e-9
+
+
+@case(False, dv.replace_one([Respondent(0), Respondent(1)], 1))
+def records_bring_their_own_code(rng, data, eps):
+    return 2 + data[0].bit if data[0].is_audited() else respond(rng, data[0].bit, eps)
+
+
 # State.
 COUNTS = array.array("q", [0])
 

@@ -32,6 +32,7 @@ class Guards:
         self.outputs = Outputs(mechanism.name)
         self._reach = Reach(mechanism.function)
         mechanism.prints = not self._reach.names.isdisjoint({"print", "pprint", "stdout"})
+        mechanism.notice = self._notice
         shared = Reach((outside.NUMPY_GENERATOR, UNUSED_BITS)).probes
         self._shared = [Probe("a global random generator", probe.read) for probe in shared]
         self._watch: _Watch | None = None
@@ -73,6 +74,10 @@ class Guards:
                 raise watch.caught
             watch.runs += 1
             self._check(watch.cheap if watch.runs & (watch.runs - 1) else watch.states)
+
+    def _notice(self, code: Any) -> None:
+        if self._watch is not None:
+            self._watch.adopt("the data", code)
 
     def _check(self, states: list[tuple[Probe, Any]]) -> None:
         for probe, before in states:
@@ -121,7 +126,7 @@ class _Watch:
         while self._restorers:
             self._restorers.pop()()
 
-    def _adopt(self, label: str, thing: Any) -> None:
+    def adopt(self, label: str, thing: Any) -> None:
         """Watch something that came within reach during a run."""
         running, state.running = state.running, False
         try:
@@ -145,7 +150,7 @@ class _Watch:
             if held is ABSENT:
                 new = pretending.builtin(slot.name, reach.names)
             elif is_cache(held) and id(held) not in self._table:
-                new = self._table[id(held)] = caches.stand_in(held, self._adopt)
+                new = self._table[id(held)] = caches.stand_in(held, self.adopt)
             else:
                 new = self._table.get(id(held)) or outside.global_draw(held)
                 new = new or boundary.array_function(held)
@@ -182,7 +187,7 @@ class _Watch:
                 self._cover_modules()
         finally:
             state.running = True
-        self._adopt(name, module)
+        self.adopt(name, module)
         return self._table.get(id(module), module)
 
     def _notice_errors(self, frame: FrameType, event: str, detail: Any) -> Any:

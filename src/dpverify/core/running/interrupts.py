@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from dpverify.core.errors import Undecided
 
-_PACKAGES = ("dpverify", "numpy", "scipy", "sympy", "mpmath", "flint")
+_PACKAGES = ("dpverify", "numpy", "scipy", "pandas", "sympy", "mpmath", "flint")
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 

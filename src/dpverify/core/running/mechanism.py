@@ -3,7 +3,7 @@
 import copy
 import inspect
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import redirect_stdout
 from fractions import Fraction
 from traceback import walk_tb
@@ -11,7 +11,7 @@ from typing import Any
 
 from dpverify.core.errors import InputError
 from dpverify.core.neighbours import shown
-from dpverify.core.running.interrupts import place
+from dpverify.core.running.interrupts import is_library, place
 
 _IMMUTABLE = frozenset({int, float, bool, str, bytes, type(None), Fraction})
 
@@ -54,6 +54,8 @@ class Mechanism:
         self._whole = [a.name for a in free if a.annotation in (int, "int")]
         #: Whether its code prints. It runs thousands of times, so that is thrown away.
         self.prints = False
+        #: Is told of code that comes with the data: a record's class, or a function.
+        self.notice: Callable[[Any], None] = lambda code: None
         self._fixed: dict[str, int] = {}
         self._positional = [a.name for a in free if a.kind in positional]
         self._keywords = [a.name for a in free if a.kind not in positional]
@@ -74,10 +76,10 @@ class Mechanism:
             if data is not checked:
                 if _is_immutable(data):
                     checked = data
-                elif type(data) is tuple:  # Equal records of a dataset are separate objects.
-                    data = tuple([copy.deepcopy(record) for record in data])
                 else:
-                    data = copy.deepcopy(data)
+                    for code in _code_in(data):
+                        self.notice(code)
+                    data = _copied(data)
             try:
                 if not self.prints:
                     return function(rng, data, *args, **keywords)
@@ -89,6 +91,21 @@ class Mechanism:
                 ) from None
 
         return call
+
+
+def _copied(data: Any) -> Any:
+    """Equal records of a dataset become separate objects, as they are in real data."""
+    return tuple(map(copy.deepcopy, data)) if type(data) is tuple else copy.deepcopy(data)
+
+
+def _code_in(data: Any) -> Iterator[Any]:
+    if callable(data):
+        yield data
+    elif not is_library(type(data).__module__):
+        yield type(data)
+    if isinstance(data, tuple | list | dict):
+        for item in data.values() if isinstance(data, dict) else data:
+            yield from _code_in(item)
 
 
 def _is_immutable(data: Any) -> bool:

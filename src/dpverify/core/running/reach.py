@@ -84,6 +84,8 @@ class Reach:
 
     def add(self, label: str, thing: Any) -> bool:
         """Take in all that `thing` can reach. Returns whether any of it is new."""
+        if id(thing) in self._seen:
+            return False
         known = len(self.slots) + len(self.probes)
         self._queue.append((label, thing))
         while self._queue:
