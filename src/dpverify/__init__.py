@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dpverify.core.boxes import box as box
     from dpverify.core.errors import InputError as InputError
     from dpverify.core.formula import Formula as Formula
     from dpverify.core.latex import read_latex as read_latex
@@ -14,8 +15,10 @@ if TYPE_CHECKING:
     from dpverify.core.neighbours import each_within as each_within
     from dpverify.core.neighbours import pairs as pairs
     from dpverify.core.neighbours import replace_one as replace_one
+    from dpverify.core.typeset import latex as latex
     from dpverify.core.workers import workers as workers
     from dpverify.proofs.claims import prove as prove
+    from dpverify.proofs.delta import smallest_delta as smallest_delta
     from dpverify.proofs.derivation import Derivation as Derivation
     from dpverify.proofs.distribution import Distribution as Distribution
     from dpverify.proofs.distribution import distribution as distribution
@@ -37,18 +40,19 @@ _HOMES = {
     "Verdict": "proofs.verdict",
     "WorstCase": "proofs.worst",
     "add_remove": "core.neighbours",
+    "box": "core.boxes",
     "check_privacy": "proofs.questions",
     "check_violation": "proofs.questions",
     "distribution": "proofs.distribution",
     "each_within": "core.neighbours",
+    "latex": "core.typeset",
     "pairs": "core.neighbours",
     "prove": "proofs.claims",
-    "read_latex": "core.latex",
-    "smallest_delta": "proofs.delta",
-    "box": "core.boxes",
     "ratio": "proofs.distribution",
+    "read_latex": "core.latex",
     "replace_one": "core.neighbours",
     "replay": "proofs.replaying",
+    "smallest_delta": "proofs.delta",
     "workers": "core.workers",
     "worst_case": "proofs.questions",
 }
