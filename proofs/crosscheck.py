@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from flint import arb, ctx
@@ -24,6 +25,7 @@ from dpverify.numeric.search import generic_points
 from dpverify.proofs.evaluating import AtPoint
 from dpverify.proofs.setting import Setting
 from dpverify.proofs.sieve import Sieve
+from dpverify.proofs.sweeping import chunks, swept
 from dpverify.proofs.verdict import point_text
 from dpverify.symbolic.tracer import Law
 
@@ -40,39 +42,30 @@ def compare(setting: Setting, case: Case, inputs: Sequence[Any], report: Progres
     """What was confirmed; nothing, if no point of the case is found. Raises on disagreement."""
     points = _points(setting, case, 1 if case.integrals else POINTS)
     stride = 1 if len(inputs) * len(points) <= SPARE_RUNS else len(points)
+    readings = [_Reading(point, case) for point in points]
+    plan = [
+        (turn, chunk)
+        for turn in range(len(points))
+        for chunk in chunks(range(turn % stride, len(inputs), stride))
+    ]
+    tasks = [(t, [(inputs[i], readings[t].testable(i)[1]) for i in chunk]) for t, chunk in plan]
+    start = partial(_on_floats, [reading.floats for reading in readings])
+    results = swept(setting, start, tasks, here=case.has_densities or case.observe is not None)
     sound: list[tuple[_Reading, int]] = []
-    for turn, point in enumerate(points):
-        reading, unsound, held = _Reading(point, case), [], []
-        with setting.guards.watching():
-            path = FloatPath(setting.guards, setting.arguments(reading.floats))
-            for i in range(turn % stride, len(inputs), stride):
-                report("cross-checking", len(sound), len(inputs) * len(points) // stride)
-                law, observe = reading.testable(i)
-                try:
-                    masses = path.masses(inputs[i], observe)
-                except (FloatError, MachineFloat, Raised) as problem:
-                    overflow = isinstance(problem.__cause__, ArithmeticError)
-                    if overflow or type(problem) is FloatError:
-                        unsound.append(i)
-                    elif case.in_place:
-                        held.append(i)
-                    else:
-                        raise Undecided(f"at {point_text(point)}, on floats: {problem}") from None
-                    continue
-                reading.check(law, masses, inputs[i])
-                sound.append((reading, i))
-        for i in held:
-            reading.check_held(setting, i, inputs[i])
+    for (turn, chunk), found in zip(plan, results, strict=True):
+        report("cross-checking", len(sound), len(inputs) * len(points) // stride)
+        reading, point = readings[turn], points[turn]
+        for i, masses in zip(chunk, found, strict=True):
+            if isinstance(masses, dict):
+                reading.check(reading.testable(i)[0], masses, inputs[i])
+            elif isinstance(masses, FloatError) or isinstance(masses.__cause__, ArithmeticError):
+                _require_balls(setting, case, inputs, i, point)
+                continue
+            elif case.in_place:
+                reading.check_held(setting, i, inputs[i])
+            else:
+                raise Undecided(f"at {point_text(point)}, on floats: {masses}")
             sound.append((reading, i))
-        for i in unsound:
-            agreeing = (
-                () if case.laws[i].densities else agreeing_balls(setting, case, inputs, [i], point)
-            )
-            if next(iter(agreeing), None) is None:
-                raise Undecided(
-                    f"at {point_text(point)} on data={shown(inputs[i])}, floats overflow or "
-                    "underflow, and ball arithmetic does not confirm the closed forms"
-                )
     chosen = sound[:: math.ceil(len(sound) / SAMPLED_INPUTS) or 1]
     for seed, (reading, i) in enumerate(chosen):
         reading.check_samples(setting, i, inputs[i], SAMPLES // len(chosen), seed)
@@ -80,6 +73,35 @@ def compare(setting: Setting, case: Case, inputs: Sequence[Any], report: Progres
         return ""
     samples = f" and {SAMPLES // len(chosen) * len(chosen)} samples" if chosen else ""
     return f"NumPy agrees at {len(points)} point{'s' * (len(points) > 1)}{samples}"
+
+
+def _on_floats(
+    points: list[dict[str, float]], setting: Setting
+) -> Callable[[tuple[int, list[tuple[Any, Observer | None]]]], list[dict[Any, float] | Exception]]:
+    """Gives the masses of some inputs at one of the points, or why floats cannot give them."""
+    paths: dict[int, FloatPath] = {}
+
+    def masses_of(task: tuple[int, list[tuple[Any, Observer | None]]]) -> list[Any]:
+        (turn, runs), found = task, list[Any]()
+        with setting.guards.watching():
+            if turn not in paths:
+                paths[turn] = FloatPath(setting.guards, setting.arguments(points[turn]))
+            for data, observe in runs:
+                try:
+                    found.append(paths[turn].masses(data, observe))
+                except (FloatError, MachineFloat, Raised) as problem:
+                    found.append(problem)
+        return found
+
+    return masses_of
+
+
+def _require_balls(setting: Setting, case: Case, inputs: Sequence[Any], i: int, at: Point) -> None:
+    if case.laws[i].densities or not any(agreeing_balls(setting, case, inputs, [i], at)):
+        raise Undecided(
+            f"at {point_text(at)} on data={shown(inputs[i])}, floats overflow or underflow, and "
+            "ball arithmetic does not confirm the closed forms"
+        )
 
 
 def agreeing_balls(
@@ -140,14 +162,17 @@ class _Reading:
         self._at = AtPoint(point, case.integrals)
         self.floats = {name: float(arb(value)) for name, value in self._at.numbers.items()}
         self._known: dict[Monomial | Poly, float] = {}
+        self._sieved: dict[int, tuple[Law, Observer]] = {}
 
     def testable(self, i: int) -> tuple[Law, Observer | None]:
         """A law with finitely many outputs for input i, and what makes them from the real ones."""
         law = self._case.laws[i]
         if not law.densities:
             return law, self._case.observe
-        sieve = Sieve(law, self._at)
-        return sieve.law(), sieve
+        if i not in self._sieved:
+            sieve = Sieve(law, self._at)
+            self._sieved[i] = sieve.law(), sieve
+        return self._sieved[i]
 
     def check_held(self, setting: Setting, i: int, data: Any) -> None:
         """For a mechanism that puts noise into its float arrays, which floats cannot hold."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from dpverify.core import formula as f
@@ -17,8 +18,9 @@ from dpverify.core.running.shapes import Observer
 from dpverify.proofs import crosscheck
 from dpverify.proofs.setting import Setting
 from dpverify.proofs.settling import is_proved
+from dpverify.proofs.sweeping import chunks, swept
 from dpverify.symbolic.symbols import Region, Split
-from dpverify.symbolic.tracer import Law, tracing
+from dpverify.symbolic.tracer import Law, aligned, tracing
 
 MAX_SPLITS = 100
 
@@ -82,8 +84,7 @@ def trace(
 
     def grow(conditions: list[Formula]) -> Fork | Case:
         nonlocal splits
-        region = Region(scope_of([*setting.conditions, *conditions]), is_proved)
-        case = Case(conditions, region, observe=observe)
+        case = Case(conditions, _region(setting, conditions), observe=observe)
         try:
             _fill(case, setting, inputs, report)
         except Split as split:
@@ -120,15 +121,16 @@ def require_complete(tree: Fork | Case) -> list[Case]:
 
 
 def _fill(case: Case, setting: Setting, inputs: Sequence[Any], report: Progress) -> None:
-    normaliser = Normaliser(case.region.scope)
-    values = {x: normaliser.value(setting.at.get(x, f.name(x))) for x in setting.parameters}
     case.laws = []
+    start = partial(_tracer, case.conditions, case.in_place, case.observe)
+    report("tracing", 0, len(inputs))
     try:
-        with tracing(setting.guards, case.region, setting.arguments(values), case.in_place) as run:
-            for done, data in enumerate(inputs):
-                report("tracing", done, len(inputs))
-                case.laws.append(run.law(data, case.observe))
-            case.laws = run.aligned(case.laws)
+        for laws, stop in swept(setting, start, chunks(inputs), here=case.observe is not None):
+            case.laws += laws
+            if stop is not None:
+                raise stop
+            report("tracing", len(case.laws), len(inputs))
+        case.laws = aligned(case.laws, case.region)
     except (MachineFloat, Raised) as problem:
         if case.in_place:
             raise
@@ -138,3 +140,29 @@ def _fill(case: Case, setting: Setting, inputs: Sequence[Any], report: Progress)
         except Raised as again:
             first = problem if isinstance(problem, MachineFloat) else None
             raise first or crosscheck.blame(setting, case, data, again) from None
+
+
+def _region(setting: Setting, conditions: list[Formula]) -> Region:
+    return Region(scope_of([*setting.conditions, *conditions]), is_proved)
+
+
+def _tracer(
+    conditions: list[Formula], in_place: bool, observe: Observer | None, setting: Setting
+) -> Callable[[Sequence[Any]], tuple[list[Law], BaseException | None]]:
+    """Gives the laws of a chunk of inputs, up to anything that calls for a fresh start."""
+    region, run = _region(setting, conditions), None
+    normaliser = Normaliser(region.scope)
+    values = {x: normaliser.value(setting.at.get(x, f.name(x))) for x in setting.parameters}
+
+    def laws_of(chunk: Sequence[Any]) -> tuple[list[Law], BaseException | None]:
+        nonlocal run
+        laws: list[Law] = []
+        try:
+            with tracing(setting.guards, region, setting.arguments(values), in_place, run) as run:
+                for data in chunk:
+                    laws.append(run.law(data, observe))
+        except (Split, MachineFloat, Raised) as stop:
+            return laws, stop
+        return laws, None
+
+    return laws_of

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from hashlib import sha256
+from itertools import combinations
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from dpverify.core.algebra.value import UNITY, ZERO, Value, total, variable
+from dpverify.core.algebra.writing import written
 from dpverify.core.errors import Undecided
 from dpverify.core.integrals.densities import Density, Normal
 from dpverify.core.integrals.trees import Tree
@@ -48,27 +51,13 @@ class Tracer(Path):
         self._exact = {whole: Exact(REGION.get(), whole) for whole in (False, True)}
         self._densities: dict[Any, Density] = {}
         self._integrals: dict[str, Tree] = {}
-        self._cuts: dict[tuple[Any, int], dict[Value, None]] = {}
+        self._texts: dict[Tree, str] = {}
 
     def law(self, data: Any, observe: Observer | None = None) -> Law:
         """Raises `Split` if the closed forms differ between parts of the region."""
         self._draws, self._densities = {}, {}
         masses = {y: mass.value for y, mass in self.masses(data, observe).items() if mass.value}
-        if self._integrals and self._cuts:
-            raise Undecided(f"{self.home}: it returns a noisy value and compares normal noise")
         return Law(masses, tuple(self._draws), self._densities, self._integrals)
-
-    def aligned(self, laws: list[Law]) -> list[Law]:
-        """The laws, with each single output that a discrete density also covers moved into it."""
-        for shape in dict.fromkeys(shape for law in laws for shape in law.densities):
-            for i, law in enumerate(laws):
-                for output, mass in law.masses.items():
-                    if (point := as_density(output, mass, shape)) is not None:
-                        if shape in (densities := dict(laws[i].densities)):
-                            point = merged(densities[shape], point, self._exact, self.home)
-                        masses = {y: p for y, p in laws[i].masses.items() if y != output}
-                        laws[i] = law._replace(masses=masses, densities={**densities, shape: point})
-        return laws
 
     def integrate(self, tree: Tree) -> Symbol:
         exact = self._exact[tree.is_whole]
@@ -76,7 +65,8 @@ class Tracer(Path):
             return Symbol(value)
         if not exact.is_possible(tree):
             return Symbol(ZERO)
-        self._integrals[name := f"noise_integral_{len(self._integrals)}"] = tree
+        name = f"integral_{sha256(self.rank(tree).encode()).hexdigest()[:24]}"
+        self._integrals[name] = tree
         return Symbol(variable(name))
 
     def release(self, output: Any, reach: Symbol) -> None:
@@ -88,13 +78,12 @@ class Tracer(Path):
         if (shape := release.shape) in self._densities:
             density = merged(self._densities[shape], density, self._exact, self.known.last_line)
         self._densities[shape] = density
-        for position, function in enumerate(functions):
-            known = self._cuts.setdefault((shape, position), {})
-            for cut in () if isinstance(function, Normal) else function.cuts:
-                # The checker lines up the pieces of two inputs, so their order must not change.
-                for other in () if cut in known else known:
-                    REGION.get().decide(cut - other, ">=")
-                known[cut] = None
+
+    def rank(self, tree: Tree) -> str:
+        """By content alone, so that a law does not depend on what was traced before it."""
+        if tree not in self._texts:
+            self._texts[tree] = repr(tree.mapped(lambda x: str(written(x))))
+        return self._texts[tree]
 
     def frozen(self, number: Any) -> Value:
         return value_of(number)
@@ -127,12 +116,49 @@ class Tracer(Path):
 
 @contextmanager
 def tracing(
-    guards: Guards, region: Region, values: Mapping[str, Value], in_place: bool
+    guards: Guards,
+    region: Region,
+    values: Mapping[str, Value],
+    in_place: bool,
+    earlier: Tracer | None = None,
 ) -> Iterator[Tracer]:
-    """A guarded tracer for `region`. `in_place` makes the mechanism's float arrays exact."""
+    """A guarded tracer for `region`. `in_place` makes the mechanism's float arrays exact.
+
+    An `earlier` tracer of the same region goes on, with the integrals that it has done.
+    """
     token = REGION.set(region)
     try:
         with guards.watching(lift if in_place else None):
-            yield Tracer(guards, values)
+            yield earlier or Tracer(guards, values)
     finally:
         REGION.reset(token)
+
+
+def aligned(laws: list[Law], region: Region) -> list[Law]:
+    """The laws of all inputs, in a form in which they can be compared.
+
+    They share one table of integrals. A single output that a discrete density also covers is
+    moved into it. Raises `Split` unless the pieces of the densities keep one order.
+    """
+    tables = {id(law.integrals): law.integrals for law in laws}.values()
+    integrals = dict(sorted({x: t for table in tables for x, t in table.items()}.items()))
+    shapes = dict.fromkeys(shape for law in laws for shape in law.densities)
+    if integrals and shapes:
+        raise Undecided("it returns a noisy value, and also compares noise that has no closed form")
+    laws = [law._replace(integrals=integrals) for law in laws] if integrals else laws
+    exact = {whole: Exact(region, whole) for whole in (False, True)}
+    for shape in shapes:
+        cuts: dict[int, dict[Value, None]] = {}
+        for i, law in enumerate(laws):
+            for output, mass in law.masses.items():
+                if (point := as_density(output, mass, shape)) is not None:
+                    if shape in (densities := laws[i].densities):
+                        point = merged(densities[shape], point, exact, "the mechanism")
+                    masses = {y: p for y, p in laws[i].masses.items() if y != output}
+                    laws[i] = law._replace(masses=masses, densities={**densities, shape: point})
+            for k, (function, _) in enumerate(law.densities.get(shape, Density(ZERO)).factors):
+                if not isinstance(function, Normal):
+                    cuts.setdefault(k, {}).update(dict.fromkeys(function.cuts))
+        for a, b in (pair for found in cuts.values() for pair in combinations(found, 2)):
+            region.decide(a - b, ">=")
+    return laws

@@ -1,9 +1,11 @@
 """Work that is spread over processes or a cluster gives what it gives in one process."""
 
+import json
 import os
 import signal
 import threading
 
+import numpy as np
 import pytest
 
 import dpverify as dv
@@ -91,3 +93,70 @@ def test_work_that_cannot_be_sent_is_done_here(eager):
 def test_a_bad_number_of_jobs(jobs):
     with pytest.raises(dv.InputError, match="jobs"), dv.workers(jobs):
         pass
+
+
+def weighted(rng, data, eps):
+    weights = np.exp(eps * np.array(data) / 2)
+    return rng.choice(len(data), p=weights / weights.sum())
+
+
+def late_split(rng, data, eps):
+    return rng.random() < (0.5 if sum(data) < 5 or eps > 1 else 0.5 + eps / 8)
+
+
+def late_store(rng, data, eps):
+    scores = np.zeros(2)
+    if data[0]:
+        scores[1] = rng.laplace(0, 1 / eps)
+        return int(scores.argmax())
+    return int(rng.integers(2))
+
+
+SWEEPS = {
+    "proved": (weighted, "eps", None),
+    "refuted": (weighted, "eps/2", None),
+    "split": (late_split, "eps", None),
+    "in place": (late_store, "eps", None),
+    "normal": (lambda rng, d, eps: np.argmax(rng.normal(d[:3], 4 / eps)), "eps", {"eps": 1}),
+    "densities": (lambda rng, d, eps: rng.laplace(sum(d), 5 / eps), "eps", None),
+    "prints differently": (lambda rng, d, eps: True if d[0] else 1, "eps", None),
+}
+
+
+def test_a_sweep_gives_the_same_bytes_on_workers(pool):
+    def results():
+        space = dv.each_within([0, 1], 5)
+        verdicts = [dv.check_privacy(f, space, bound, at=at) for f, bound, at in SWEEPS.values()]
+        return [json.dumps([verdict.to_json(), verdict.certificate]) for verdict in verdicts]
+
+    alone = results()
+    statuses = [json.loads(text)[0]["status"] for text in alone]
+    assert statuses == ["proved", "refuted", *["proved"] * 4, "unknown"]
+    with pool():
+        assert results() == alone
+        with pytest.raises(dv.InputError, match="ZeroDivisionError"):
+            dv.check_privacy(lambda rng, d: 1 // (1 - d[0]), dv.each_within([0, 1], 5), 1)
+
+
+class Fatal(int):
+    """A record that ends any other process in which it arrives."""
+
+    def __deepcopy__(self, memo):
+        return self
+
+    def __reduce__(self):
+        return _arrive, (os.getpid(), int(self))
+
+
+def _arrive(home, value):
+    if os.getpid() != home:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return value
+
+
+def test_a_sweep_with_a_killed_worker_is_unknown(eager):
+    space = dv.pairs([((i, 0), (i, 1)) for i in range(20)] + [((Fatal(20), 0), (20, 1))])
+    assert dv.check_privacy(weighted, space, "eps")
+    with dv.workers(2):
+        verdict = dv.check_privacy(weighted, space, "eps")
+    assert verdict.status == "unknown" and "worker was lost" in verdict.reason

@@ -30,17 +30,24 @@ class Outputs:
         """`value` with Python scalars for NumPy's, and tuples for lists, arrays and dicts."""
         self._dropped = []
         output = self._convert(value)
-        text = repr(output)
-        first, dropped = self._printed.setdefault(output, (text, self._dropped))
+        self._admit(output, repr(output), self._dropped)
+        return output
+
+    def absorb(self, other: "Outputs") -> None:
+        """Take in the outputs that were seen elsewhere."""
+        for output, (text, left_out) in other._printed.items():
+            self._admit(output, text, left_out)
+
+    def _admit(self, output: Any, text: str, left_out: list[str]) -> None:
+        first, dropped = self._printed.setdefault(output, (text, left_out))
         if first != text:
             raise self._refusal(
                 f"both {first} and {text}, which are equal but print differently; "
                 "convert them to one type"
             )
-        if dropped != self._dropped:
-            a, b = (", ".join(forms) or "a plain value" for forms in (dropped, self._dropped))
+        if dropped != left_out:
+            a, b = (", ".join(forms) or "a plain value" for forms in (dropped, left_out))
             raise self._refusal(f"{text} in two forms ({a}; {b}); return tuples in a fixed order")
-        return output
 
     def _convert(self, value: Any) -> Any:
         kind = type(value)

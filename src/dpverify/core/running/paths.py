@@ -74,7 +74,7 @@ class Path:
     def floor(self, number: Any) -> int:
         return int(math.floor(number))
 
-    def rank(self, tree: Tree) -> int:
+    def rank(self, tree: Tree) -> Any:
         """Orders trees, so that equal events are written alike and integrated once."""
         return self._ranks.setdefault(tree, len(self._ranks))
 
