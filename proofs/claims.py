@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from dpverify.core import inputs
+from dpverify.core.algebra.normal import Undefined
 from dpverify.core.algebra.scope import Goal
 from dpverify.core.deadline import within
 from dpverify.core.errors import Undecided
@@ -55,6 +56,8 @@ def prove_relations(
         return within(timeout, lambda: claim.judge(where_defined, low_effort))
     except Undecided as problem:
         return Verdict("unknown", claim.text, str(problem))
+    except RecursionError:
+        return Verdict("unknown", claim.text, "the claim is nested too deeply; name its parts")
 
 
 class _Claim:
@@ -81,7 +84,8 @@ class _Claim:
                 problem = error
         if self.gap is not None:
             raise Undecided(self._explain(self.gap))
-        raise Undecided(f"no proof or counterexample was found: {problem}")
+        prefix = "" if isinstance(problem, Undefined) else "no proof or counterexample was found: "
+        raise Undecided(f"{prefix}{problem}")
 
     def _witness(self) -> dict[str, Formula]:
         witness = find_witness([*self.given, *self.assumed], self.integers)

@@ -14,6 +14,7 @@ smaller, in normal form, so that the goal says `function >= 0` (or `> 0`, `== 0`
 | absurd | the case is empty | | contradiction |
 | signs | the function has a stronger sign, or both | | sign |
 | sum | it is `part` plus the rest | `part` | part, rest |
+| combination | it is a weighted sum of `facts` plus the rest | `facts`, `weights` | rest |
 | product | it is `factor` times the rest | `factor` | factor, rest |
 | compare | apply exp, log or a power to both sides | `left`, `right`, `through` | side, then |
 | roots | it is rational in `unknown`; isolate the roots | `unknown` | |
@@ -27,6 +28,7 @@ range, end or limit, bend |
 | descent | it falls as the integer `variable` grows, to a limit | `variable` | limit, step |
 | telescope | each term of `sum` has `relation` to F(i + 1) - F(i); F is `partial` | \
 `sum`, `index`, `partial`, `relation`, `skip` | range, term, then |
+| termwise | compare sums term by term between their `ends` | `index`, `ends` | range, term, rest |
 | binomial | by the binomial theorem | `sum`, `x`, `y` | range, term, then |
 | z3 | z3 finds no exception | | |
 
@@ -115,6 +117,11 @@ def _data(goal: Goal, proof: Proof) -> dict[str, Any]:
     match proof["rule"]:
         case "lemma":
             data["given"] = tuple(map(parse, proof["given"]))
+        case "termwise":
+            data["ends"] = tuple(map(parse, proof["ends"]))
+        case "combination":
+            data["facts"] = tuple(goal.scope.facts[k].formula for k, _ in proof["weights"])
+            data["weights"] = tuple(parse(weight) for _, weight in proof["weights"])
         case "compare":
             data["right"] = tidy(Normaliser(goal.scope).value(data["left"]) - value)
         case "roots":

@@ -10,6 +10,7 @@ from dpverify.symbolic.provers import (
     analytic,
     bisection,
     estimates,
+    linear,
     piecewise,
     renaming,
     series,
@@ -24,6 +25,7 @@ LOW_WORK = 1_500
 _TACTICS: list[tuple[float, Tactic]] = [
     (0, algebraic.contradiction),
     (0, piecewise.equalities),
+    (0, linear.combination),
     (0, piecewise.forget),
     (0, series.closed_forms),
     (0, piecewise.name_extreme),
@@ -34,6 +36,7 @@ _TACTICS: list[tuple[float, Tactic]] = [
     (0, series.recount),
     (1, algebraic.logarithms),
     (1, analytic.monotone),
+    (1, series.termwise),
     (1, series.induction),
     (1, series.descent),
     (1, algebraic.use_fact),
@@ -68,5 +71,5 @@ def find_proof(goal: Goal, *, quick: bool = False, work: int = FULL_WORK) -> dic
         if evident(*goal.sign, goal.scope):
             return {"rule": "evident"}
         return None if quick else Search(_TACTICS, _UNSCALED, work).run(goal)
-    except Undecided:
+    except (Undecided, RecursionError):
         return None

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import product
+from itertools import combinations, product
 
 from flint import ctx
 
@@ -136,6 +136,13 @@ def turning_points(goal: Goal) -> Iterator[Move]:
         x, slope = variable(name), derivative(value, name)
         others = [variable(other) for other in sorted(value.names - {name})]
         guesses = [*map(constant, (0, 1, Fraction(1, 2), -1, 2)), *others, *(-y for y in others)]
+        inner = [
+            atom.args[0]
+            for atom in value.atoms
+            if atom.kind != "exp" and atom.args and name in atom.names
+        ]
+        for a, b in combinations(inner[:4], 2):
+            guesses += [bound.end for bound in solved(Sign(a - b, ">="), name, scope)]
         inside = [a for a in guesses if {-1, 1} <= seen(x - a, scope)]
         found = [
             a

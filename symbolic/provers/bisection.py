@@ -12,6 +12,7 @@ from dpverify.symbolic.provers.moves import Move, is_inequality
 
 _MAX_BOXES = 600
 _MAX_HALVINGS = 16
+_FAR = 256
 
 
 def bisect(goal: Goal) -> Iterator[Move]:
@@ -48,11 +49,13 @@ def _middle(interval: Interval) -> Fraction | None:
     if any(end.is_finite() and x is None for end, x in zip(interval, (low, high), strict=True)):
         return None
     if low is not None:
-        return simplest(low + max(1, abs(low)), low + 2 * max(1, abs(low))) if low < 256 else None
+        return _beyond(low)
     if high is not None:
-        return (
-            simplest(high - 2 * max(1, abs(high)), high - max(1, abs(high)))
-            if high > -256
-            else None
-        )
+        point = _beyond(-high)
+        return None if point is None else -point
     return Fraction(0)
+
+
+def _beyond(low: Fraction) -> Fraction | None:
+    step = max(Fraction(1), abs(low))
+    return simplest(low + step, low + 2 * step) if low < _FAR else None

@@ -1,5 +1,6 @@
 """What the tactics share: moves, and the steps that several of them make."""
 
+import math
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
@@ -69,4 +70,4 @@ def size(value: Value) -> float:
     """A guess at how hard the sign of `value` is to prove."""
     hard = [atom for atom in nested(value) if atom.names and atom.args]
     weight = sum((3 if atom.kind == "call" else 2) + len(atom.args[0].top) / 2 for atom in hard)
-    return (len(value.top) ** 0.75 + weight) * (1 + len(value.names))
+    return (math.pow(len(value.top), 0.75) + weight) * (1 + len(value.names))

@@ -1,10 +1,11 @@
 """Tactics that remove what is not smooth: equalities, Abs, Min, Max, floors and integers."""
 
+import math
 from collections.abc import Iterator
 
 from dpverify.core.algebra import intervals
 from dpverify.core.algebra.calculus import bounds, eliminated, solved
-from dpverify.core.algebra.polynomial import UNIT, Atom
+from dpverify.core.algebra.polynomial import ONE, UNIT, Atom
 from dpverify.core.algebra.scope import Goal, Sign
 from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import (
@@ -28,6 +29,8 @@ from dpverify.symbolic.provers.moves import (
     statement,
 )
 from dpverify.symbolic.provers.samples import points, seen
+
+_MAX_CASES = 16
 
 
 def related(goal: Goal) -> list[Value]:
@@ -84,15 +87,28 @@ def forget(goal: Goal) -> Iterator[Move]:
 
 
 def name_extreme(goal: Goal) -> Iterator[Move]:
-    """Of a Min or Max that stands in several terms, keep only the bounds."""
+    """Keep only the bounds of a Min, Max or Abs, where it repeats or there would be many cases."""
     value, scope, name = goal.sign.value, goal.scope, new_name(goal, "m")
-    extremes = [atom for atom in nested(value) if atom.is_call("Min", "Max")]
-    for atom in extremes if len(extremes) == 1 and is_inequality(goal) else ():
-        if sum(atom in nested(of_term(m)) for m, _ in value.top) > 1:
-            m, side = variable(name), constant(1 if atom.name == "Max" else -1)
-            having = [Sign((m - arg) * side, ">=") for arg in atom.args]
-            having += [Sign(m, r) for r in (">", ">=") if evident(of_atom(atom), r, scope)][:1]
-            yield Move([replacing(of_atom(atom), m, {name: of_atom(atom)}, having)])
+    extremes = [atom for atom in nested(value) if atom.is_call("Min", "Max", "Abs")]
+    many = math.prod(max(2, 2 ** (len(atom.args) - 1)) for atom in extremes) > _MAX_CASES
+    for atom in extremes if is_inequality(goal) else ():
+        m, side = variable(name), constant(-1 if atom.name == "Min" else 1)
+        args = (*atom.args, -atom.args[0]) if atom.name == "Abs" else atom.args
+        having = [Sign((m - arg) * side, ">=") for arg in args]
+        having += [Sign(m, ">")] * evident(of_atom(atom), ">", scope)
+        step = replacing(of_atom(atom), m, {name: of_atom(atom)}, having)
+        terms = [
+            Value(frozenset({term}), ONE) for term in value.top if atom in nested(of_term(term[0]))
+        ]
+        if (
+            many
+            and len(terms) == 1
+            and len(value.bottom) == 1
+            and ((terms[0] / of_atom(atom) * side).rational or 0) > 0
+        ):
+            yield Move([step], final=True)
+        elif len(extremes) == 1 and len(terms) > 1 and atom.name != "Abs":
+            yield Move([step])
 
 
 def branches(goal: Goal) -> Iterator[Move]:

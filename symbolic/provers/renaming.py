@@ -9,6 +9,7 @@ from dpverify.core.algebra.scope import Goal, Sign
 from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import Value, constant, linear, nested, total, variable
 from dpverify.core.errors import Undecided
+from dpverify.core.rules.step import Step
 from dpverify.symbolic.provers.moves import Move, is_inequality, new_name, replacing
 
 
@@ -39,7 +40,8 @@ def _entanglement(value: Value) -> float:
 
 def rename(goal: Goal) -> Iterator[Move]:
     value, scope, name = goal.sign.value, goal.scope, new_name(goal, "u")
-    u, found = variable(name), []
+    u = variable(name)
+    found: list[tuple[float, int, Step]] = []
     for argument in arguments(value)[:6] if is_inequality(goal) else ():
         if len(argument.names) == 1 and linear(argument, min(argument.names)):
             continue

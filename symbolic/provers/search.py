@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from dpverify.core.algebra.scope import Goal
 from dpverify.core.algebra.signs import evident
+from dpverify.core.algebra.value import nested
 from dpverify.core.errors import Undecided
 from dpverify.core.rules import premises
 from dpverify.core.rules.step import Rejected, Step
@@ -22,7 +23,8 @@ Tactics = Sequence[tuple[float, Tactic]]
 
 _MAX_ALLOWANCE = 14
 _MAX_TERMS = 400
-_MAX_DEPTH = 40
+_MAX_NESTING = 7
+_MAX_DEPTH = 60
 
 
 class _Exhausted(Exception):
@@ -73,14 +75,15 @@ class Search:
         if key not in self._nodes:
             node = self._nodes[key] = _Node(self._tactics)
             terms = len(goal.sign.value.top) + len(goal.sign.value.bottom)
-            self._spend(2 + terms // 2)
+            self._spend(2 + terms // 2 + _bulk(goal))
             if evident(*goal.sign, goal.scope):
                 node.proof = {"rule": "evident"}
             elif not plausible(goal):
                 node.failed = _MAX_ALLOWANCE
             else:
                 node.proof = decided(goal)
-                node.failed = _MAX_ALLOWANCE if terms > _MAX_TERMS else -1
+                deep = any(atom.depth > _MAX_NESTING for atom in goal.sign.value.atoms)
+                node.failed = _MAX_ALLOWANCE if deep or terms > _MAX_TERMS else -1
         return self._nodes[key]
 
     def _solve(self, goal: Goal, allowance: float, depth: int) -> Proof | None:
@@ -132,7 +135,8 @@ class Search:
         return True
 
     def _option(self, goal: Goal, move: Move) -> _Option | None:
-        self._spend(2 + len(goal.sign.value.top) // 2 if move.steps else int(move.cost))
+        effort = 2 + len(goal.sign.value.top) // 2 if move.steps else int(move.cost)
+        self._spend(effort + _bulk(goal))
         steps, left = [], [goal]
         try:
             for step in move.steps:
@@ -157,3 +161,8 @@ class Search:
             proof = {**step, "from": [*own, *below]} if goals else step
             below = [proof]
         return proof
+
+
+def _bulk(goal: Goal) -> int:
+    """The extra work that many facts, or many functions, add to every step."""
+    return (len(nested(goal.sign.value)) ** 2 + len(goal.scope.facts) ** 2) // 100

@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Iterator
+from fractions import Fraction
+from functools import cmp_to_key
 
 from dpverify.core.algebra import discrete, functions
 from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.calculus import bounds, derivative
 from dpverify.core.algebra.normal import (
-    antidifference,
-    geometric_parts,
-    leading_term,
     over_range,
     substituted,
 )
 from dpverify.core.algebra.polynomial import Atom
 from dpverify.core.algebra.scope import Goal, Scope
+from dpverify.core.algebra.series import antidifference, falling_weights, geometric_parts
 from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import (
     UNITY,
@@ -25,7 +25,6 @@ from dpverify.core.algebra.value import (
     linear,
     nested,
     of_atom,
-    of_term,
     variable,
 )
 from dpverify.core.errors import Undecided
@@ -60,13 +59,13 @@ def _telescoping(atom: Atom, name: str, partial: Value, relation: str, skip: int
 def closed_forms(goal: Goal) -> Iterator[Move]:
     for atom, name, term, inside in _opened(goal):
         try:
-            ((ratio, _),) = geometric_parts(term, name, inside)
-        except Undecided:
+            (part,) = geometric_parts(term, name)
+        except (Undecided, ValueError):
             yield from _binomial(atom, name, term, inside)
             yield from _collapsing(atom, name, term, inside)
             continue
-        if ratio == UNITY or evident(ratio - UNITY, "!=", goal.scope):
-            yield _telescoping(atom, name, antidifference(term, ratio, name, inside), "==")
+        if (ratio := part.ratio) == UNITY or evident(ratio - UNITY, "!=", goal.scope):
+            yield _telescoping(atom, name, antidifference(part, name), "==")
         else:
             yield Move([splitting(ratio - UNITY, "==", "!=")])
         return
@@ -96,16 +95,12 @@ def _binomial(atom: Atom, name: str, term: Value, scope: Scope) -> Iterator[Move
     x = math.prod((p.args[0] for p in powers if p.args[1] == k), start=UNITY)
     y = math.prod((p.args[0] for p in powers if p.args[1] == n - k), start=UNITY)
     rest /= math.prod(map(of_atom, powers), start=UNITY)
-    geometric = of_term(
-        next(iter(grouped(rest.top, lambda a: name in a.names and a.kind == "exp")))
-    )
-    x *= substituted(geometric, name, UNITY, scope)[0]
-    rest /= geometric
-    if all(ratio == UNITY for ratio, _ in geometric_parts(rest, name, scope)):
-        weights = [ZERO] * (leading_term(rest, name)[0] + 1)
-        while rest:
-            j, c = leading_term(rest, name)
-            weights[j], rest = c, rest - c * discrete.falling(k, j)
+    try:
+        ((polynomial, power, ratio),) = geometric_parts(rest, name)
+    except (Undecided, ValueError):
+        return
+    if substituted(power, name, ZERO, scope)[0] == UNITY:
+        x, weights = x * ratio, falling_weights(polynomial, name)
         step = {"rule": "binomial", "sum": text(of_atom(atom)), "index": name}
         yield Move([{**step, "x": text(x), "y": text(y), "weights": [text(w) for w in weights]}])
 
@@ -117,6 +112,15 @@ def _antiderivative(term: Value, name: str, scope: Scope) -> Value | None:
     guesses = [term]
     for line in (x for x in lines if linear(x, name)):
         guesses += [term * line, functions.log(line, scope), term * line - line]
+    for atom in term.atoms:
+        if (
+            atom.kind == "exp"
+            and len(term.top) == 1
+            and evident(exponent := -functions.log(term, scope), ">=", scope)
+        ):
+            guesses.append(
+                functions.erfc(functions.power(exponent, constant(Fraction(1, 2)), scope), scope)
+            )
     ratios = ((guess, derivative(guess, name) / term) for guess in guesses if name in guess.names)
     return next((guess / ratio for guess, ratio in ratios if name not in ratio.names), None)
 
@@ -133,6 +137,16 @@ def integrals(goal: Goal) -> Iterator[Move]:
             earlier = substituted(integral, name, variable(name) - UNITY, inside)[0]
             for partial, skip in ((integral, 0), (earlier, 0), (earlier, 1)):
                 yield _telescoping(atom, name, partial, ">=" if side > 0 else "<=", skip)
+
+
+def termwise(goal: Goal) -> Iterator[Move]:
+    """Compare sums term by term, on each stretch between their limits."""
+    sums = [atom for atom in goal.sign.value.atoms if atom.is_call("Sum")]
+    ends = dict.fromkeys(end for atom in sums for end in (atom.args[2], atom.args[3] + UNITY))
+    if sums and goal.sign.relation != "!=":
+        order = cmp_to_key(lambda a, b: side_of(a - b, goal.scope))  # type: ignore[operator]
+        cuts = [text(end) for end in sorted(ends, key=order)]
+        yield Move([{"rule": "termwise", "index": new_name(goal, "j"), "ends": cuts}])
 
 
 def _counters(goal: Goal) -> list[str]:

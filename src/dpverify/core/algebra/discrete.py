@@ -11,7 +11,7 @@ from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.functions import leads_down, opaque
 from dpverify.core.algebra.scope import Scope
 from dpverify.core.algebra.signs import evident
-from dpverify.core.algebra.value import UNITY, ZERO, Value, constant, quotient, total
+from dpverify.core.algebra.value import UNITY, ZERO, Value, constant, of_atom, quotient, total
 
 #: Longer products and sums stay as they are.
 MAX_WRITTEN_OUT = 64
@@ -36,7 +36,7 @@ def extreme(function: str, args: Sequence[Value], scope: Scope) -> Value:
 def rounded(function: str, value: Value, scope: Scope) -> Value:
     """`floor` or `ceiling`: whole terms come out, and floor(-x) = -ceiling(x)."""
     terms = (quotient(frozenset({term}), value.bottom) for term in poly.terms(value.top))
-    whole = total(term for term in terms if scope.is_integer(term))
+    whole = total(term for term in terms if _is_whole(term, scope))
     rest = value - whole
     exact = math.floor if function == "floor" else math.ceil
     if rest.rational is not None:
@@ -49,6 +49,18 @@ def rounded(function: str, value: Value, scope: Scope) -> Value:
     if not evident(rest, ">=", scope) and (evident(-rest, ">=", scope) or leads_down(rest)):
         return whole - opaque("ceiling" if function == "floor" else "floor", -rest)
     return whole + opaque(function, rest)
+
+
+def _is_whole(term: Value, scope: Scope) -> bool:
+    """As `Scope.is_integer`, and also for powers such as 2**k with k a natural number."""
+    for m, _ in term.top:
+        for atom, e in m.powers.items():
+            for log in atom.args[0].atoms if atom.kind == "exp" else ():
+                count = atom.args[0] * constant(e) / of_atom(log)
+                natural = scope.is_integer(count) and evident(count, ">=", scope)
+                if natural and log.is_call("log") and scope.is_integer(log.args[0]):
+                    term /= of_atom(atom, e)
+    return scope.is_integer(term)
 
 
 def factorial(value: Value, scope: Scope) -> Value:

@@ -13,7 +13,18 @@ from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.polynomial import CACHE_SIZE, Atom
 from dpverify.core.algebra.scope import Scope
 from dpverify.core.algebra.signs import evident, signs
-from dpverify.core.algebra.value import UNITY, ZERO, Value, constant, of_atom, of_term, total
+from dpverify.core.algebra.value import (
+    UNITY,
+    ZERO,
+    Value,
+    constant,
+    of_atom,
+    of_term,
+    quotient,
+    total,
+)
+
+_MAX_EXACT_BITS = 100_000
 
 
 @lru_cache(maxsize=CACHE_SIZE)
@@ -24,7 +35,7 @@ def exp(value: Value) -> Value:
     for m, c in poly.terms(value.top):
         unit = of_term(m) / Value(bottom, poly.ONE)
         inner = unit.atom
-        if inner and inner.is_call("log"):
+        if inner and inner.is_call("log") and not _is_vast(inner.args[0], Fraction(c, scale)):
             result *= _root(inner.args[0], Fraction(c, scale))
         else:
             result *= of_atom(poly.atom("exp", "", (unit,)), Fraction(c, scale))
@@ -45,6 +56,9 @@ def power(base: Value, exponent: Value, scope: Scope) -> Value:
     c = exponent.rational
     if c is None:
         return exp(exponent * log(base, scope))
+    if _is_vast(base, c):
+        known = evident(base, ">", scope)
+        return exp(exponent * log(base, scope)) if known else opaque("pow", base, exponent)
     if c.denominator == 1:
         return base**c.numerator
     result = UNITY if base else ZERO
@@ -59,6 +73,14 @@ def any_power(base: Value, exponent: Value, scope: Scope) -> Value:
         return power(base, exponent, scope)
     if not base and evident(exponent, ">", scope):
         return ZERO
+    if base == -UNITY and scope.is_integer(exponent):
+        odd = quotient(frozenset((m, 1) for m, c in exponent.top if c % 2))
+        sign = constant(-1) ** int(odd.offset)
+        return (
+            sign * opaque("pow", base, odd - constant(odd.offset))
+            if odd != constant(odd.offset)
+            else sign
+        )
     whole = constant(max(0, math.floor(exponent.offset)))
     if whole and evident(exponent - whole, ">=", scope):
         return opaque("pow", base, exponent - whole) * power(base, whole, scope)
@@ -106,6 +128,14 @@ def opaque(function: str, *args: Value) -> Value:
 def near(x: float) -> Value:
     """The unknown constant that the float `x` approximates."""
     return opaque("near", constant(Fraction(x))) if x > 0 else -near(-x)
+
+
+def _is_vast(base: Value, exponent: Fraction) -> bool:
+    """Whether a power is better left as it is than multiplied out."""
+    if abs(exponent) <= poly.MAX_FACTOR_DEGREE:
+        return False
+    bits = max(abs(c).bit_length() - 1 for p in base for _, c in p)
+    return max(map(len, base)) > 1 or bits * abs(exponent) > _MAX_EXACT_BITS
 
 
 def _root(base: Value, exponent: Fraction) -> Value:

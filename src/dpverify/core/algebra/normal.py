@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 
 from dpverify.core import formula as f
-from dpverify.core.algebra import discrete, functions
+from dpverify.core.algebra import discrete, functions, series
 from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.polynomial import Atom, Exponent, Poly
 from dpverify.core.algebra.scope import Goal, Scope, Sign, shared
@@ -14,22 +14,22 @@ from dpverify.core.algebra.value import (
     UNITY,
     ZERO,
     Value,
-    by_dependence,
     constant,
     grouped,
     linear,
     nested,
     of_atom,
-    of_term,
     quotient,
     total,
     variable,
 )
+from dpverify.core.algebra.value import named as named
 from dpverify.core.algebra.writing import fresh, written
 from dpverify.core.errors import Undecided
 from dpverify.core.formula import Formula
 
-_MAX_NUMERIC_TERMS = 2000
+#: A sum of known length is written out up to these sizes.
+_MAX_TERMS, _MAX_NUMERIC_TERMS = 200, 2000
 _MAX_CUTS = 16
 _INFINITY = Formula("constant", text="oo")
 _TWO = constant(2)
@@ -211,8 +211,9 @@ class Normaliser:
             count = last - first + UNITY
             if evident(-count, ">=", scope):
                 return ZERO
-            if count.rational is not None and count.rational <= _MAX_NUMERIC_TERMS:
-                return total(at(first + constant(i)) for i in range(int(count.rational)))
+            length = count.rational or math.inf
+            if length <= _MAX_TERMS or (length <= _MAX_NUMERIC_TERMS and not at(first).names):
+                return total(at(first + constant(i)) for i in range(int(length)))
         inside = over_range(scope, name, first, last)
         for cut in _turns(term(inside, variable(name))[0], name, inside) if self._cuts else ():
             gaps = [cut - first] if first is not None else []
@@ -226,7 +227,7 @@ class Normaliser:
             side = constant(1 if last is None else -1)
             start = side * (first or last or ZERO)
             onward = over_range(scope, name, start, None)
-            return self._series(at(side * variable(name), onward), name, start, onward)
+            return self._series(at(side * variable(name), onward), name, start)
         shift, ends = int(last.offset) * bool(last.names), ZERO
         if 0 < shift <= discrete.MAX_WRITTEN_OUT and evident(count - constant(shift), ">=", scope):
             ends = total(at(last - constant(i)) for i in range(shift))
@@ -234,19 +235,29 @@ class Normaliser:
             inside = over_range(scope, name, first, last)
         return ends + _by_linearity(at(variable(name), inside), name, first, last, scope)
 
-    def _series(self, term: Value, name: str, start: Value, inside: Scope) -> Value:
-        """A polynomial times r**i sums to minus its antidifference at the start, if |r| < 1."""
-        parts = []
-        for ratio, whole in geometric_parts(term, name, inside):
-            for gap in (UNITY - ratio, UNITY + ratio):
-                self._needs(gap, ">", necessary=False)
-            if ratio == UNITY:
-                raise Undefined("a series does not converge")
-            value, conditions = substituted(
-                antidifference(whole, ratio, name, inside), name, start, self.scope
-            )
+    def _series(self, term: Value, name: str, start: Value) -> Value:
+        """A polynomial times r**i sums to minus its antidifference at the start, if |r| < 1.
+
+        From zero, i*(i - 1)*...*(i - j + 1)*r**i/i! sums to r**j*exp(r).
+        """
+
+        def at(value: Value, index: Value) -> Value:
+            there, conditions = substituted(value, name, index, self.scope)
             self.conditions += conditions
-            parts.append(-value)
+            return there
+
+        parts, below = [], functions.opaque("factorial", variable(name))
+        if below.atom in term.atoms and start.rational in range(discrete.MAX_WRITTEN_OUT):
+            for polynomial, power, r in series.geometric_parts(term * below, name):
+                weights = enumerate(series.falling_weights(polynomial, name))
+                parts += [w * r**j * functions.exp(r) * at(power, ZERO) for j, w in weights]
+            return total([*parts, *(-at(term, constant(i)) for i in range(int(start.offset)))])
+        for part in series.geometric_parts(term, name):
+            for gap in (UNITY - part.ratio, UNITY + part.ratio):
+                self._needs(gap, ">", necessary=False)
+            if part.ratio == UNITY:
+                raise Undefined("a series does not converge")
+            parts.append(-at(series.antidifference(part, name), start))
         return total(parts)
 
 
@@ -255,45 +266,6 @@ def _turns(term: Value, name: str, scope: Scope) -> list[Value]:
     lines = (linear(atom.args[0], name) for atom in nested(term) if atom.is_call("Abs"))
     zeros = (-line[1] / line[0] for line in lines if line and line[0].rational)
     return [zero for zero in zeros if scope.is_integer(zero)]
-
-
-def geometric_parts(term: Value, name: str, scope: Scope) -> list[tuple[Value, Value]]:
-    """`term` as a sum of polynomials times r**index: each r, with its part."""
-    found, i = [], variable(name)
-    for m, c in grouped(term.top, lambda x: name in x.names and x.kind != "var").items():
-        ratio = substituted(of_term(m), name, i + UNITY, scope)[0] / of_term(m)
-        negative = any(x.powers.get(named(name), 0) < 0 for x, _ in c.top)
-        if name in ratio.names or name in poly.names(term.bottom) or negative:
-            raise Undecided(
-                "a sum with no end is known only for a polynomial times a geometric term"
-            )
-        found.append((ratio, of_term(m) * c / quotient(term.bottom)))
-    return found
-
-
-def antidifference(term: Value, ratio: Value, name: str, scope: Scope) -> Value:
-    """G with G(i + 1) - G(i) = term, for one of the `geometric_parts`."""
-    (m,) = grouped(term.top, lambda x: name in x.names and x.kind != "var")
-    rest, found, i = term / of_term(m), ZERO, variable(name)
-    while rest:
-        degree, c = leading_term(rest, name)
-        k = degree + (ratio == UNITY)
-        step = ratio * (i + UNITY) ** k - i**k
-        weight = c / leading_term(step, name)[1]
-        found, rest = found + weight * i**k, rest - weight * step
-    return found * of_term(m)
-
-
-def leading_term(value: Value, name: str) -> tuple[int, Value]:
-    """The degree and the leading coefficient of a polynomial in the variable."""
-    powers = {
-        int(m.powers.get(named(name), 0)): c for m, c in by_dependence(value.top, name).items()
-    }
-    return max(powers), powers[max(powers)] / quotient(value.bottom)
-
-
-def named(name: str) -> Atom:
-    return poly.atom("var", name, ())
 
 
 def over_range(scope: Scope, index: str, first: Value | None, last: Value | None) -> Scope:
@@ -356,6 +328,8 @@ def scope_of(given: Iterable[Formula], integers: Iterable[str] = ()) -> Scope:
     for relation in sorted(given, key=_is_involved):
         normaliser = Normaliser(scope)
         fact = normaliser.sign(relation)
+        if normaliser.conditions and _INFINITY in relation.walk():
+            raise Undecided(f"the series in the assumption {relation} may not converge")
         scope = scope.assuming(*normaliser.necessary)
         scope = scope.assuming(*_unfolded(fact, scope))
     return scope

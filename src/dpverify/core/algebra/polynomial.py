@@ -19,6 +19,7 @@ MAX_PRODUCT_TERMS = 4_000_000
 #: Above this degree a polynomial is left unfactored, which is always sound.
 MAX_DENSE_DEGREE = 20_000
 MAX_FACTOR_DEGREE = 300
+MAX_FACTOR_TERMS = 2000
 CACHE_SIZE = 1 << 16
 
 
@@ -35,15 +36,17 @@ class Atom:
     A `Sum` has the arguments term, index, first and last. The call `pow` is a power whose base
     is not known to be positive.
 
-    `key` orders atoms the same way in every process. `names` are the free variables.
+    `key` orders atoms the same way in every process, and deep ones without looking inside.
+    `names` are the free variables.
     """
 
-    __slots__ = ("kind", "name", "args", "key", "names")
+    __slots__ = ("kind", "name", "args", "key", "names", "depth")
 
     def __init__(self, kind: str, name: str, args: tuple[Value, ...]) -> None:
         self.kind, self.name, self.args = kind, name, args
         rank = ("var", "root", "call", "exp").index(kind)
-        self.key: tuple[Any, ...] = (rank, name, tuple(arg.key for arg in args))
+        self.depth: int = max((x.depth + 1 for arg in args for x in arg.atoms), default=0)
+        self.key: tuple[Any, ...] = (rank, name, max(self.depth, 3), tuple(arg.key for arg in args))
         own = {name} - {"pi"} if kind == "var" else ()
         self.names: frozenset[str] = frozenset(own).union(*(arg.names for arg in args))
         if kind == "call" and name == "Sum":
@@ -223,7 +226,7 @@ def factors(p: Poly) -> tuple[int, Monomial, tuple[tuple[Poly, int], ...]]:
     if rest == ONE:
         return c, m, ()
     ring = Ring(rest)
-    if ring.degree > MAX_FACTOR_DEGREE:
+    if ring.degree > MAX_FACTOR_DEGREE or len(rest) > MAX_FACTOR_TERMS:
         return c, m, ((rest, 1),)
     unit, parts = ring.pack(rest).factor()
     c, found = c * int(unit), []

@@ -66,7 +66,7 @@ def _of_poly(p: Poly, scope: Scope) -> Signs:
         found &= of_product(outside, rule(rest, scope))
         if len(found) <= 1:
             return found
-    found &= _by_intervals(p, scope)
+    found &= _by_intervals(p, scope) & _by_ends(p, scope)
     found &= _by_bounds(p, scope)
     found = found if len(found) <= 1 else found & _by_subtraction(p, scope)
     if len(found) > 1 and scope.integers and scope.is_integer(Value(p, poly.ONE)):
@@ -77,16 +77,16 @@ def _of_poly(p: Poly, scope: Scope) -> Signs:
 
 
 def _by_bounds(p: Poly, scope: Scope) -> Signs:
-    """Put in place of a floor, a ceiling, a Min or a Max what it is known to be near."""
+    """Put in place of a floor, ceiling, Min, Max or Abs what bounds it."""
     value = Value(p, poly.ONE)
     for m, c in poly.terms(p):
         atom = of_term(m).atom
-        if atom is None or not atom.is_call("floor", "ceiling", "Min", "Max"):
+        if atom is None or not atom.is_call("floor", "ceiling", "Min", "Max", "Abs"):
             continue
-        side, found = c * (1 if atom.name in ("ceiling", "Max") else -1), ANY
-        for arg in atom.args:
+        side, found = c * (1 if atom.name in ("ceiling", "Max", "Abs") else -1), ANY
+        for arg in (*atom.args, -atom.args[0]) if atom.name == "Abs" else atom.args:
             other = value + constant(c) * (arg - of_atom(atom))
-            if atom.name in ("Min", "Max"):  # Only where they cancel, or this would branch.
+            if atom.name in ("Min", "Max", "Abs"):  # Only where they cancel, or this would branch.
                 found &= of_sum(NULL if not other else ANY, _of_number(side) | NULL)
             elif atom not in nested(other):
                 found &= of_sum(signs(other, scope), _of_number(side) | NULL)
@@ -179,7 +179,33 @@ def _by_enclosure(p: Poly) -> Signs:
 
 def _by_intervals(p: Poly, scope: Scope) -> Signs:
     low, high = intervals.in_scope(Value(p, poly.ONE), scope)
-    return POSITIVE if low > 0 else frozenset({-1}) if high < 0 else ANY
+    return frozenset(s for s, may in ((-1, low < 0), (0, low <= 0 <= high), (1, high > 0)) if may)
+
+
+def _by_ends(p: Poly, scope: Scope) -> Signs:
+    """A sum of terms in one atom each is no less than with each at the low end of its range."""
+    found = ANY
+    for side in (1, -1) if all(len(m.powers) <= 1 for m, _ in p) else ():
+        least, short = Fraction(0), False
+        for m, c in p:
+            ends = [
+                atom_range(*power, scope)[c * side < 0]
+                for power in m.powers.items()
+                if power[1] == 1
+            ]
+            end = (Fraction(1), False) if m is UNIT else ends[0] if ends else None
+            if end is None:
+                break
+            least, short = least + c * side * end[0], short or end[1]
+        else:
+            found -= (
+                {-side, 0}
+                if least > 0 or (least == 0 and short)
+                else {-side}
+                if least == 0
+                else set()
+            )
+    return found
 
 
 def _by_facts(p: Poly, scope: Scope) -> Signs:
@@ -223,7 +249,7 @@ def _by_subtraction(p: Poly, scope: Scope) -> Signs:
 
 def _by_exponents(p: Poly, scope: Scope) -> Signs:
     """exp(a) - exp(b) has the sign of a - b."""
-    if len(p) != 2 or sum(c for _, c in p):
+    if len(p) != 2 or sum([c for _, c in p]) != 0:
         return ANY
     powers = [(x, e if c > 0 else -e) for m, c in p for x, e in m.powers.items()]
     if any(x.kind != "exp" for x, _ in powers):

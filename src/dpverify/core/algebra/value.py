@@ -119,8 +119,12 @@ def of_atom(atom: Atom, exponent: Exponent = 1) -> Value:
     return of_term(poly.monomial({atom: exponent}))
 
 
+def named(name: str) -> Atom:
+    return poly.atom("var", name, ())
+
+
 def variable(name: str) -> Value:
-    return of_atom(poly.atom("var", name, ()))
+    return of_atom(named(name))
 
 
 @lru_cache(maxsize=CACHE_SIZE)
@@ -137,7 +141,7 @@ def nested(value: Value) -> tuple[Atom, ...]:
 @lru_cache(maxsize=CACHE_SIZE)
 def linear(value: Value, name: str) -> tuple[Value, Value] | None:
     """The slope and the rest, both free of the variable, if `value` is slope*variable + rest."""
-    x = poly.atom("var", name, ())
+    x = named(name)
     others = any(name in atom.names and atom is not x for atom in value.atoms)
     if others or name in poly.names(value.bottom):
         return None

@@ -67,7 +67,7 @@ def _term(
     bottom = [f.number(c.denominator)] if c.denominator != 1 else []
     for atom, exponent in m.powers.items():
         if atom.kind != "exp":
-            (top if exponent > 0 else bottom).append(_power(atom, abs(exponent)))
+            (top if exponent > 0 else bottom).append(_power(atom, max(exponent, -exponent)))
     top += _exponentials(m)
     top, bottom = [*top, *above], [*bottom, *below]
     result = f.div(f.mul(*top), f.mul(*bottom)) if bottom else f.mul(*top)

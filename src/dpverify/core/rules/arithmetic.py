@@ -1,5 +1,6 @@
 """Signs of sums and products, increasing functions, and polynomials in one unknown."""
 
+from fractions import Fraction
 from typing import Any
 
 from flint import fmpz_poly
@@ -9,9 +10,19 @@ from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.normal import domain
 from dpverify.core.algebra.polynomial import Poly
 from dpverify.core.algebra.scope import Goal
-from dpverify.core.algebra.signs import ALLOWED, ANY, atom_range, of_product, of_sum
+from dpverify.core.algebra.signs import ALLOWED, ANY, NULL, atom_range, of_product, of_sum, signs
+from dpverify.core.algebra.value import constant
 from dpverify.core.enclose import rational
-from dpverify.core.rules.step import Premise, Step, allowed, defined, premise, read, require
+from dpverify.core.rules.step import (
+    Premise,
+    Step,
+    allowed,
+    defined,
+    is_strict,
+    premise,
+    read,
+    require,
+)
 
 MAX_DEGREE = 50_000
 
@@ -30,6 +41,17 @@ def by_sum(goal: Goal, step: Step) -> list[Premise]:
     part, conditions = read(step["part"], goal)
     rest = premise("rest", goal.scope, value - part, second)
     return [*conditions, premise("part", goal.scope, part, first), rest]
+
+
+def combination(goal: Goal, step: Step) -> list[Premise]:
+    """The value is a sum of facts, each listed by number with a rational weight, plus a rest."""
+    rest, possible = goal.sign.value, NULL
+    for k, text in step["weights"]:
+        fact, weight = goal.scope.facts[k], constant(Fraction(text))
+        rest -= weight * fact.value
+        possible = of_sum(possible, of_product(ALLOWED[fact.relation], signs(weight, goal.scope)))
+    require(-1 not in possible, "a weight has the wrong sign")
+    return [premise("rest", goal.scope, rest, ">" if is_strict(goal) and 0 in possible else ">=")]
 
 
 def by_product(goal: Goal, step: Step) -> list[Premise]:

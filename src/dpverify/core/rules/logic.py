@@ -1,10 +1,10 @@
 """Case splits, cuts and substitution."""
 
-from dpverify.core.algebra.calculus import eliminated
+from dpverify.core.algebra.calculus import Bound, bounds, eliminated
 from dpverify.core.algebra.normal import Normaliser, named, scope_of
 from dpverify.core.algebra.scope import Goal, Scope, Sign, shared
 from dpverify.core.algebra.signs import ANY, evident
-from dpverify.core.algebra.value import of_atom
+from dpverify.core.algebra.value import Value, of_atom, variable
 from dpverify.core.rules.step import (
     Premise,
     Rejected,
@@ -89,10 +89,16 @@ def substitute(goal: Goal, step: Step) -> list[Premise]:
     return [
         *conditions,
         *defined([*values.conditions, *back.conditions], goal),
-        same,
+        *([] if not where and _is_pinned(old, new, goal.scope) else [same]),
         *had,
         Premise("then", rewritten(goal, start, {old.atom: new})),
     ]
+
+
+def _is_pinned(old: Value, new: Value, scope: Scope) -> bool:
+    """Whether `old` is a variable that the facts bound by `new` from both sides."""
+    name, both = min(old.names), {Bound(new, side, False) for side in (1, -1)}
+    return old == variable(name) and both <= set(bounds(name, scope))
 
 
 def forget(goal: Goal, step: Step) -> list[Premise]:

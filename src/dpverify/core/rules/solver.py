@@ -27,7 +27,9 @@ def z3_agrees(goal: Goal, step: Step) -> list[Premise]:
     values = [*(x.value for x in statements), *(x.args[0] for x in atoms if x.kind == "root")]
     exponents = [item for v in values for p in v for m, _ in p for item in m.powers.items()]
     orders = {x: math.lcm(*(e.denominator for y, e in exponents if y is x)) for x in atoms}
-    require(all(abs(e) * orders[x] <= _MAX_DEGREE for x, e in exponents), "the degree is too high")
+    require(
+        all(max(e, -e) * orders[x] <= _MAX_DEGREE for x, e in exponents), "the degree is too high"
+    )
     context = z3.Context()
     unknowns = {x: z3.Real(f"x{k}", context) for k, x in enumerate(atoms)}
 

@@ -1,12 +1,24 @@
 """Induction, telescoping and the binomial theorem."""
 
+from itertools import pairwise
+
 from dpverify.core import formula as f
 from dpverify.core.algebra.calculus import Bound, bounds, eliminated
 from dpverify.core.algebra.limits import limit
 from dpverify.core.algebra.normal import Normaliser, domain, named, over_range, substituted
 from dpverify.core.algebra.polynomial import Atom
 from dpverify.core.algebra.scope import Goal, Sign, shared
-from dpverify.core.algebra.value import UNITY, Value, constant, of_atom, total, variable
+from dpverify.core.algebra.value import (
+    UNITY,
+    Value,
+    constant,
+    grouped,
+    of_atom,
+    of_term,
+    quotient,
+    total,
+    variable,
+)
 from dpverify.core.rules.step import (
     Premise,
     Rejected,
@@ -62,6 +74,39 @@ def descent(goal: Goal, step: Step) -> list[Premise]:
         premise("limit", others, reached, ">="),
         premise("step", onward, value - following, ">" if strict else ">="),
     ]
+
+
+def termwise(goal: Goal, step: Step) -> list[Premise]:
+    """A combination of sums is the sum of that combination of their terms, plus a rest.
+
+    The `ends` rise. Each sum runs from one of them to just before a later one.
+    """
+    (value, relation), scope, index = goal.sign, goal.scope, variable_in(step["index"])
+    require(relation != "!=" and index not in names_of(goal), "the step is malformed")
+    each, readings = "==" if relation == "==" else ">=", [read(x, goal) for x in step["ends"]]
+    ends, found = (
+        [end for end, _ in readings],
+        [x for _, conditions in readings for x in conditions],
+    )
+    require(all(scope.is_integer(x) and index not in x.names for x in ends), "an end is not whole")
+    sums, rest = [], value
+    for m, c in grouped(value.top, lambda atom: atom.is_call("Sum")).items():
+        if atom := of_term(m).atom:
+            term, bound_index, first, last = atom.args
+            require(first in ends and last + UNITY in ends, "a limit is not among the ends")
+            span = range(ends.index(first), ends.index(last + UNITY))
+            sums.append((weight := c / quotient(value.bottom), term, min(bound_index.names), span))
+            rest -= weight * of_atom(atom)
+    for k, (low, high) in enumerate(pairwise(ends)):
+        inside = over_range(scope, index, low, high - UNITY)
+        terms = (
+            w * substituted(t, i, variable(index), inside)[0] for w, t, i, span in sums if k in span
+        )
+        found += [
+            premise("range", scope, high - low, ">="),
+            premise("term", inside, total(terms), each),
+        ]
+    return [*found, premise("rest", scope, rest, relation)]
 
 
 def _sum_in(goal: Goal, step: Step) -> tuple[Atom, str, list[Premise]]:

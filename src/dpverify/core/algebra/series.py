@@ -1,0 +1,85 @@
+"""Closed forms for sums of a polynomial times a geometric term, and for the exponential series."""
+
+from typing import NamedTuple
+
+from dpverify.core.algebra import discrete, functions
+from dpverify.core.algebra import polynomial as poly
+from dpverify.core.algebra.polynomial import Monomial
+from dpverify.core.algebra.value import (
+    UNITY,
+    ZERO,
+    Value,
+    by_dependence,
+    constant,
+    grouped,
+    linear,
+    named,
+    of_term,
+    quotient,
+    variable,
+)
+from dpverify.core.errors import Undecided
+
+
+class Geometric(NamedTuple):
+    """`polynomial * power`, where `power` grows by the factor `ratio` with each step."""
+
+    polynomial: Value
+    power: Value
+    ratio: Value
+
+
+def geometric_parts(term: Value, name: str) -> list[Geometric]:
+    """`term` as a sum of such parts, in the index `name`."""
+    groups = grouped(term.top, lambda x: name in x.names and x.kind != "var")
+    if name in poly.names(term.bottom) or any(
+        m.powers.get(named(name), 0) < 0 for m, _ in term.top
+    ):
+        raise _beyond()
+    below = quotient(term.bottom)
+    return [Geometric(c / below, of_term(m), _ratio(m, name)) for m, c in groups.items()]
+
+
+def _ratio(m: Monomial, name: str) -> Value:
+    ratio = UNITY
+    for atom, e in m.powers.items():
+        line = linear(atom.args[-1], name)
+        if line and atom.kind == "exp":
+            ratio *= functions.exp(line[0] * constant(e))
+            continue
+        step = line[0].rational if line and atom.is_call("pow") else None
+        if step is None or step < 0 or step.denominator > 1 or name in atom.args[0].names:
+            raise _beyond()
+        ratio *= atom.args[0] ** int(step * e)
+    return ratio
+
+
+def _beyond() -> Undecided:
+    return Undecided("the only endless sums with a closed form are geometric or exponential")
+
+
+def antidifference(part: Geometric, name: str) -> Value:
+    """G with G(i + 1) - G(i) = part. Unless the ratio is the constant 1, it must differ from 1."""
+    rest, found, i = part.polynomial, ZERO, variable(name)
+    while rest:
+        degree, c = _leading_term(rest, name)
+        k = degree + (part.ratio == UNITY)
+        step = part.ratio * (i + UNITY) ** k - i**k
+        weight = c / _leading_term(step, name)[1]
+        found, rest = found + weight * i**k, rest - weight * step
+    return found * part.power
+
+
+def falling_weights(polynomial: Value, name: str) -> list[Value]:
+    """The coefficients of 1, i, i*(i - 1), ... in a polynomial in i."""
+    weights = [ZERO] * (_leading_term(polynomial, name)[0] + 1)
+    while polynomial:
+        j, weights[j] = _leading_term(polynomial, name)
+        polynomial -= weights[j] * discrete.falling(variable(name), j)
+    return weights
+
+
+def _leading_term(value: Value, name: str) -> tuple[int, Value]:
+    groups = by_dependence(value.top, name).items()
+    powers = {int(m.powers.get(named(name), 0)): c for m, c in groups}
+    return max(powers), powers[max(powers)] / quotient(value.bottom)
