@@ -22,6 +22,8 @@ def judged(case):
     return dv.prove(case["claim"], given=case["given"], integers=case["integers"], timeout=None)
 
 
+#: Model-written and model-labelled. The benchmark runs the slow ones too.
+RECALLED = [case for case in cases("recalled") if "slow" not in case]
 PUBLISHED = [*cases("claims"), *(e[side] for e in cases("errata") for side in ("wrong", "right"))]
 
 
@@ -32,7 +34,7 @@ def test_published_steps(case):
     assert judged(case).status == ("proved" if case["truth"] else "refuted")
 
 
-@pytest.mark.parametrize("case", cases("recalled"), ids=lambda case: case["claim"][:50])
+@pytest.mark.parametrize("case", RECALLED, ids=lambda case: case["claim"][:50])
 def test_standard_steps_are_proved_replayed_and_outlined(case):
     verdict = judged(case)
     assert verdict, verdict

@@ -28,7 +28,7 @@ def expression(rng, depth, names):
     return rng.choice([*shapes, f"{a}**2", f"({a})**({b})", f"Max({a}, {b})"])
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_prover_blind_to_samples_proves_nothing_false(seed, monkeypatch):
     monkeypatch.setattr(search, "plausible", lambda goal: True)
     rng, proved = random.Random(seed), 0

@@ -98,7 +98,7 @@ def bounds(name: str, scope: Scope) -> list[Bound]:
 def solved(fact: Sign, name: str, scope: Scope) -> list[Bound]:
     """What `fact` says of the variable, if that stands in one power of one increasing function."""
     value, relation = fact
-    if relation == "!=":
+    if relation == "!=" or name not in value.names:
         return []
     if relation == "==":
         return [x for v in (value, -value) for x in solved(Sign(v, ">="), name, scope)]
