@@ -101,7 +101,9 @@ def neat(value: Value) -> Formula:
 
 
 def constants_first(formula: Formula) -> Formula:
-    """`1 + exp(x)` in place of `exp(x) + 1`, as books have it."""
+    """`1 + exp(x)` in place of `exp(x) + 1`, as books have it, and `e` for `exp(1)`."""
+    if formula == f.call("exp", f.number(1)):
+        return Formula("constant", text="e")
     args = tuple(map(constants_first, formula.args))
     if formula.kind == "add" and any(x.is_call("exp") for x in formula.walk()):
         args = tuple(sorted(args, key=lambda term: term.kind != "number"))

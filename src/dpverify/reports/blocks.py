@@ -56,7 +56,8 @@ class Row:
 @dataclass(frozen=True)
 class Display:
     rows: Sequence[Row]
-    skip: bool = False
+    #: Comments for `dpverify check`.
+    directives: Sequence[str] = ("skip",)
 
 
 @dataclass(frozen=True)
@@ -89,18 +90,11 @@ class Plot:
 
 
 @dataclass(frozen=True)
-class Directive:
-    """Context for `dpverify check`, in a comment."""
-
-    text: str
-
-
-@dataclass(frozen=True)
 class Proof:
     blocks: Sequence[Block]
 
 
-Block = Heading | Paragraph | Display | Table | Plot | Directive | Proof
+Block = Heading | Paragraph | Display | Table | Plot | Proof
 
 
 @dataclass

@@ -258,5 +258,10 @@ def _between(before: Formula, factor: Formula, left: str, right: str) -> str:
     ):
         return r" \cdot "
     if bracket:
-        return r"\," if named else ""
-    return r"\," if left.endswith("!") else " "
+        # `a(x)` would read as a function, but `a(1 + x)` does not.
+        ordinary = re.fullmatch("[a-np-z]|eps|epsilon|eta|delta|alpha|beta", last.text)
+        sure = (
+            ordinary and factor.kind == "add" and factor.args[0].kind in ("number", "name", "div")
+        )
+        return r"\," if named and not sure else ""
+    return r"\," if left.endswith("!") or right.startswith(r"\mathrm") else " "

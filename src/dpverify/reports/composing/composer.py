@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dpverify.core import formula as f
 from dpverify.core.formula import Formula
 from dpverify.core.typeset import Printer, Symbols
-from dpverify.core.typeset.symbols import reading
 from dpverify.proofs.derivation import Context, Result, layout, steps
 from dpverify.proofs.derivation.derivation import Part
 from dpverify.proofs.derivation.mechanism_steps import Private
 from dpverify.proofs.outline import outline
 from dpverify.reports import blocks as b
 from dpverify.reports.composing import arguments, counterexamples, guarantees, tables
-from dpverify.reports.composing.directives import Directives
+from dpverify.reports.composing.directives import directives
 from dpverify.reports.composing.sheet import (
     Equation,
     Item,
@@ -56,19 +55,12 @@ def compose(
 class _Composer:
     def __init__(self, sheet: Sheet, parts: Sequence[Part | Result]) -> None:
         self.sheet, self.pending = sheet, list(reversed(parts))
-        self.context, self.directives = Context(), Directives(sheet.printer.symbols)
+        self.context = Context()
         self.labels: layout.Labels | None = None
         #: The neighbour space that was described last.
         self.space: object = None
 
     def run(self) -> None:
-        match self.pending[-2:]:
-            case steps.Prose() as prose, steps.Assumption() as assumption:
-                # The opening assumption reads better after the words that name its variables.
-                self.context.take_in(assumption)
-                self._unchecked(prose)
-                self._unchecked(assumption)
-                del self.pending[-2:]
         while self.pending:
             part = self.pending.pop()
             self.context.take_in(part)
@@ -77,20 +69,28 @@ class _Composer:
             else:
                 self._unchecked(part)
 
+    def _prose_first(self) -> None:
+        """An opening assumption reads better after the words that name its variables."""
+        match self.pending[-1:]:
+            case [steps.Prose(text)] if text.rstrip().endswith("."):
+                self.sheet.prose(text)
+                self.pending.pop()
+
     def _unchecked(self, part: Part) -> None:
         sheet = self.sheet
         match part:
             case steps.Prose(text):
-                self._tell()
                 sheet.prose(text)
             case layout.Remark(items):
                 sheet.go_on(*items)
             case layout.Section(title, conditions):
                 sheet.blocks.append(b.Heading(title))
-                self.directives.forget()
                 if conditions:
-                    sheet.say("In this case ", *_conditions(conditions), ".")
+                    self._prose_first()
+                    sheet.suppose("In this section, assume that ", *_conditions(conditions), ".")
             case steps.Assumption(conditions, integers):
+                if not sheet.blocks:
+                    self._prose_first()
                 whole = listed(map(f.name, integers))
                 kind = " is an integer" if len(integers) == 1 else " are integers"
                 groups: list[Item | list[Item]] = [
@@ -136,6 +136,7 @@ class _Composer:
             self._statement(first)
         for result in group:
             self._failure(result)
+        sheet.close()
 
     def _more(self, first: Result, belongs: Callable[[Result], object]) -> list[Result]:
         """Takes the next steps that belong with `first`. One that is not proved stands alone."""
@@ -173,10 +174,8 @@ class _Composer:
         self._define(group)
         if local:
             self.sheet.go_on("For ", *_conditions(local), ",")
-        self._tell([*local, *(x for result in group for x in result.given)])
         equations = [found for result in group if (found := _equation(result))]
-        own = all(isinstance(result.step, steps.Claim | steps.Quantity) for result in group)
-        self.sheet.equations(equations, skip=not (own and self._readable(equations)))
+        self.sheet.equations(equations, self._tell)
         return group
 
     def _proposition(self, result: Result, step: steps.Claim | steps.Disproof) -> None:
@@ -185,10 +184,8 @@ class _Composer:
         head = b.Styled(kind + f" ({step.title})" * bool(step.title) + ".", bold=True)
         where: list[Item] = ["for ", *_conditions(step.given), ", "] if step.given else []
         words = capitalised([*where, "we have" if argued else "it is not always true that"])
-        self._tell([*step.given, *result.given])
         sheet.say(head, " ", *words)
-        equation = Equation(step.stated, (), result)
-        sheet.equations([equation], skip=not (argued and self._readable([equation])))
+        sheet.equations([Equation(step.stated, (), result)], self._tell)
         if result and verdict.counterexample:
             counterexamples.of_claim(sheet, verdict.counterexample)
         elif result and verdict.certificate:
@@ -224,8 +221,7 @@ class _Composer:
             bound = self.context.expand(step.stated)
             self.sheet.say(mark, " ", *counterexamples.of_privacy(self.sheet, found, bound))
         elif found and isinstance(step, steps.Claim):
-            self.sheet.say(mark)
-            counterexamples.of_claim(self.sheet, found)
+            counterexamples.of_claim(self.sheet, found, mark, " ")
         else:
             self.sheet.say(mark, " ", *capitalised([verdict.reason.replace("\n", "; ") + "."]))
 
@@ -234,17 +230,13 @@ class _Composer:
             if (name := getattr(result.step, "name", None)) and result.value is not None:
                 self.context.definitions[name] = result.value
 
-    def _tell(self, extra: Sequence[Formula] = ()) -> None:
-        self.sheet.blocks += self.directives.update(self.context, extra)
-
-    def _readable(self, equations: Sequence[Equation]) -> bool:
-        """Whether `dpverify check` can be told all that these steps were proved from."""
-        chains = [self.context.expand(equation.chain) for equation in equations]
-        chains += [y for x in equations if x.result for y in (*x.result.given, *_local(x.result))]
-        if any(x.is_indexed for x in (*chains, *self.context.about(chains))):
-            return False
-        names = f.names_in(*(equation.chain for equation in equations))
-        return all(reading(self.sheet.printer.symbols[name]) for name in names)
+    def _tell(self, equations: Sequence[Equation]) -> list[str]:
+        results = [equation.result for equation in equations if equation.result is not None]
+        if not all(isinstance(x.step, steps.Claim | steps.Quantity) for x in results):
+            return ["skip"]
+        chains = Formula("tuple", tuple(equation.chain for equation in equations))
+        given = [condition for x in results for condition in (*_local(x), *x.given)]
+        return directives(chains, given, self.context, self.sheet.printer.symbols)
 
 
 def _equation(result: Result) -> Equation | None:

@@ -4,19 +4,18 @@ from dpverify.core import formula as f
 from dpverify.core.enclose import Point, holds
 from dpverify.core.errors import InputError
 from dpverify.core.formula import Formula
-from dpverify.core.neighbours import shown
 from dpverify.core.parse import parse
 from dpverify.core.typeset.measure import width
 from dpverify.proofs.verdict import Counterexample, distinct_digits
 from dpverify.reports.blocks import Display, Math, Row
-from dpverify.reports.composing.sheet import Item, Sheet, listed
+from dpverify.reports.composing.sheet import Item, Sheet, listed, shown
 
 
 def point(values: Point) -> list[Item]:
     return listed(f.relate(f.name(name), "==", value) for name, value in values.items())
 
 
-def of_claim(sheet: Sheet, found: Counterexample) -> None:
+def of_claim(sheet: Sheet, found: Counterexample, *lead: Item) -> None:
     """Both sides with the values put in, and what they come to."""
     rows = []
     for side, digits in zip(found.sides, found.values, strict=True):
@@ -32,8 +31,8 @@ def of_claim(sheet: Sheet, found: Counterexample) -> None:
         displays = [[row] for row in rows]
     else:
         displays = [rows]
-    sheet.say(*["Take ", *point(found.point), ". Then"] if found.point else ["We have"])
-    sheet.blocks += [Display(shown_rows, skip=True) for shown_rows in displays]
+    sheet.say(*lead, *["Take ", *point(found.point), ". Then"] if found.point else ["We have"])
+    sheet.blocks += [Display(shown_rows) for shown_rows in displays]
     words = {">": "the left side is the larger", "<": "the left side is the smaller"}
     true = (
         x

@@ -1,41 +1,36 @@
-"""Tells `dpverify check`, in comments, what each printed step assumed."""
+"""Tells `dpverify check`, in comments, what a printed step was proved from."""
 
 from collections.abc import Sequence
 
 from dpverify.core import formula as f
+from dpverify.core import inputs
 from dpverify.core.formula import Formula
 from dpverify.core.typeset import Symbols
 from dpverify.core.typeset.symbols import reading
 from dpverify.proofs.derivation import Context
-from dpverify.reports.blocks import Directive
 
 
-class Directives:
-    def __init__(self, symbols: Symbols) -> None:
-        self._symbols = symbols
-        self._told: list[str] | None = None
-
-    def forget(self) -> None:
-        """A heading ends what was told."""
-        self._told = None
-
-    def update(self, context: Context, extra: Sequence[Formula] = ()) -> list[Directive]:
-        """The comments that bring the reader to `context`, with `extra` assumed as well."""
-        facts = [f"integer {self._read(f.name(x))}" for x in context.integers]
-        given = map(context.expand, (*context.given, *extra))
-        facts += [f"given {self._read(x)}" for x in given if not x.is_indexed]
-        facts += [
-            f"let {self._read(f.name(name))} = {self._read(value)}"
-            for name, value in context.definitions.items()
-            if value.kind != "tuple" and not value.is_indexed
-        ]
-        facts, told = list(dict.fromkeys(facts)), self._told
-        self._told = facts
-        if told is None or not set(told) <= set(facts):
-            return [Directive(text) for text in ("forget", *facts)]
-        return [Directive(text) for text in facts if text not in told]
-
-    def _read(self, formula: Formula) -> Formula:
-        """With each variable under the name that its symbol is read as."""
-        names = {x: f.name(reading(self._symbols[x]) or x) for x in formula.names}
-        return formula.substitute(names)
+def directives(
+    chain: Formula, given: Sequence[Formula], context: Context, symbols: Symbols
+) -> list[str]:
+    """They stand alone, so that a display can be pasted anywhere. `given` is the step's own."""
+    extra = [context.expand(condition) for condition in given]
+    conditions = [*context.about([context.expand(chain), *extra]), *extra]
+    defined = (inputs.spelling(name, context.definitions) for name in chain.names)
+    lets = [
+        f.relate(f.name(x), "==", context.definitions[x])
+        for x in defined
+        if x in context.definitions
+    ]
+    formulas = [chain, *conditions, *lets]
+    names = {name: reading(symbols[name]) for name in f.names_in(*formulas)}
+    tuples = any(x.args[1].kind == "tuple" for x in lets)
+    if tuples or not all(names.values()) or any(x.is_indexed for x in formulas):
+        return ["skip"]
+    as_read = {name: f.name(read) for name, read in names.items() if read}
+    integers = [f.name(name) for name in context.integers if name in names]
+    found = ["forget"]
+    for word, facts in (("integer", integers), ("given", conditions), ("let", lets)):
+        texts = dict.fromkeys(str(fact.substitute(as_read)).replace("==", "=") for fact in facts)
+        found += [f"{word} {'; '.join(texts)}"] * bool(texts)
+    return [*found, "check"]

@@ -10,7 +10,7 @@ from dpverify.proofs.derivation.mechanism_steps import NotPrivate, Private, Wors
 from dpverify.proofs.setting import Setting
 from dpverify.reports.blocks import Cell, Code, Styled, Table
 from dpverify.reports.composing import counterexamples
-from dpverify.reports.composing.sheet import Item, Sheet, capitalised, listed
+from dpverify.reports.composing.sheet import Item, Sheet, capitalised, listed, with_minus_signs
 from dpverify.reports.composing.tables import cell
 
 Guarantee = Private | NotPrivate | WorstRatio
@@ -30,7 +30,7 @@ def sentence(
     name, pairs = Code(setting.mechanism.name), result.verdict.pairs
     fixed: list[Item] = [" at ", *counterexamples.point(setting.at)] if setting.at else []
     scope = f"all {pairs:,} ordered adjacent pairs" if pairs else "all adjacent pairs"
-    space = "" if step.space is described else f" ({step.space})"
+    space = "" if step.space is described else with_minus_signs(f" ({step.space})")
     if isinstance(step.space, Listed):
         space = ""
         scope = (
@@ -61,7 +61,8 @@ def sentence(
     found = result.verdict.counterexample
     if result and found and found.pair:
         words += [" ", *counterexamples.of_privacy(sheet, found, epsilon)]
-    sheet.say(*run_in(step.title), *words, result=result)
+    claimed: list[Item] = [] if result else [Styled("Claim.", bold=True), " "]
+    sheet.say(*claimed, *run_in(step.title), *words, result=result)
 
 
 def table(sheet: Sheet, results: Sequence[Result]) -> Table | None:

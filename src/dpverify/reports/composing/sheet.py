@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from dpverify.core import neighbours
 from dpverify.core.formula import Formula
 from dpverify.core.typeset import Printer
 from dpverify.core.typeset.lines import lines
@@ -39,13 +40,14 @@ class Sheet:
         self.printer, self.room, self.blocks = printer, room, list[b.Block]()
         self._prefix, self._labels = prefix, labels
         self._setup: b.Block | None = None
+        self._closed: b.Block | None = None
 
     def inline(self, items: Iterable[Item]) -> list[Inline]:
         return [
             Math(self.printer.inline(x)) if isinstance(x, Formula) else x for x in items if x != ""
         ]
 
-    def say(self, *items: Item, result: Result | None = None, skip: bool = True) -> None:
+    def say(self, *items: Item, result: Result | None = None) -> None:
         """A paragraph. A formula that is too wide for it is displayed, with its punctuation."""
         text: list[Item] = []
         rest = [item for item in items if item != ""]
@@ -59,36 +61,38 @@ class Sheet:
                 mark = rest[0][0] if rest[0][0] in ".,;:" else ""
                 rest[0] = rest[0].removeprefix(mark).lstrip()
                 rest = rest if rest[0] else rest[1:]
-            self._paragraph(text, result, skip)
+            self._paragraph(text, result, True)
             rows = self._rows(item, self.room - 1)
-            self.blocks.append(b.Display(_ended(rows, mark.replace(":", ".")), skip))
+            self.blocks.append(b.Display(_ended(rows, mark.replace(":", "."))))
             text, result = [], None
-        self._paragraph(text, result, skip)
+        self._paragraph(text, result, True)
 
     def go_on(self, *items: Item, result: Result | None = None) -> None:
         """As `say`, but in the paragraph before, if that is finished and states no step."""
-        start = last = len(self.blocks)
-        while last and isinstance(self.blocks[last - 1], b.Directive):
-            last -= 1
+        start = len(self.blocks)
         self.say(*items, result=result)
-        match self.blocks[last - 1 : last] + self.blocks[start : start + 1]:
-            case b.Paragraph(first, None, skip), b.Paragraph(second, stated, also):
+        match self.blocks[max(start - 1, 0) : start + 1]:
+            case b.Paragraph(first, None, skip) as before, b.Paragraph(second, stated, also) if (
+                before is not self._closed
+            ):
                 if isinstance(first[-1], str) and first[-1].rstrip().endswith("."):
-                    self.blocks[last - 1] = b.Paragraph(
+                    self.blocks[start - 1] = b.Paragraph(
                         [*first, " ", *second], stated, skip or also
                     )
                     del self.blocks[start]
 
+    def close(self) -> None:
+        """Nothing more is to be run into the last paragraph."""
+        self._closed = self.blocks[-1]
+
     def suppose(self, *items: Item) -> None:
         """An assumption or a definition. A display straight after it starts with "Then"."""
         self.go_on(*items)
-        self._setup = next(x for x in reversed(self.blocks) if not isinstance(x, b.Directive))
+        self._setup = self.blocks[-1]
 
     def is_short(self, formula: Formula) -> bool:
         tex = self.printer.inline(formula)
-        return (
-            width(tex) <= _INLINE and tex.count("/") <= 1 + len(formula.args) and r"\sum" not in tex
-        )
+        return width(tex) <= _INLINE and tex.count("/") <= 1 + len(formula.args)
 
     def prose(self, text: str) -> None:
         """An author's paragraphs, with LaTeX between dollar signs."""
@@ -97,53 +101,53 @@ class Sheet:
             for item, displayed in prose_items(paragraph):
                 if displayed and isinstance(item, Math):
                     self._paragraph(items, None, False)
-                    self.blocks.append(b.Display([Row("", item.tex)]))
+                    self.blocks.append(b.Display([Row("", item.tex)], ()))
                     items = []
                 else:
                     items.append(item)
             self._paragraph(items, None, False)
 
-    def equations(self, equations: Iterable[Equation], *, skip: bool = False) -> None:
-        """Displays with as many chains as fit together. A repeated side is printed once."""
-        shown: list[Row] = []
+    def equations(
+        self, equations: Iterable[Equation], tell: Callable[[list[Equation]], list[str]]
+    ) -> None:
+        """Displays with as many chains as fit together. A repeated side is printed once.
+
+        `tell` gives the comments for `dpverify check` that go with one display.
+        """
+        held: list[Row] = []
+        members: list[Equation] = []
         head = last = None
-        setup = self._setup
 
         def flush() -> None:
-            if shown:
-                if (
-                    setup
-                    and [x for x in self.blocks if not isinstance(x, b.Directive)][-1] is setup
-                ):
+            if held:
+                if self.blocks and self.blocks[-1] is self._setup:
                     self.go_on("Then")
-                self.blocks.append(b.Display(_ended(shown, "."), skip))
-            shown.clear()
+                self.blocks.append(b.Display(_ended(held, "."), tell(members)))
+            held.clear()
+            members.clear()
 
         for equation in equations:
             chain, reason = equation.chain, self.inline(equation.reason)
             label = self._label(equation)
-            follows = bool(shown) and chain.args[0] in (head, last)
+            follows = bool(held) and chain.args[0] in (head, last)
             beside = all(_PLAIN.fullmatch(x) for x in reason if isinstance(x, str))
             room = self.room - _NUMBER
             spare = room - _GAP - 0.93 * b.text_width(reason) if reason else room
             options = [self._rows(chain, x, follows=follows) for x in (spare, room)]
             options = [[*x[:-1], replace(x[-1], reason=reason)] for x in options]
-            whole = [
-                x
-                for x in options
-                if beside and len(x) <= len(chain.args) - (not x[0].left) * follows
-            ]
-            rows = next((x for x in whole if self._fit([*shown, *x])), None)
+            whole = [x for x in options if beside and not _is_broken(x)]
+            rows = next((x for x in whole if self._fit([*held, *x])), None)
             if rows is None:
                 flush()
                 follows, rows = False, self._rows(chain, spare)
                 rows[-1] = replace(rows[-1], reason=reason)
-                if not (beside and len(rows) <= len(chain.args) and self._fit(rows)):
+                if not (beside and not _is_broken(rows) and self._fit(rows)):
                     self.go_on(*[*capitalised(reason), ":"] * bool(reason))
                     rows = self._rows(chain, room)
-            if shown and not follows:
-                shown[:] = _ended(shown, ",")
-            shown += [*rows[:-1], replace(rows[-1], result=equation.result, label=label)]
+            if held and not follows:
+                held[:] = _ended(held, ",")
+            held += [*rows[:-1], replace(rows[-1], result=equation.result, label=label)]
+            members.append(equation)
             equal = set(chain.text.split()) == {"=="}
             head, last = (head if follows else chain.args[0]) if equal else None, chain.args[-1]
         flush()
@@ -243,9 +247,21 @@ def capitalised(items: Sequence[Item]) -> list[Item]:
     return list(items)
 
 
+def shown(data: object) -> str:
+    return with_minus_signs(neighbours.shown(data))
+
+
+def with_minus_signs(text: str) -> str:
+    return re.sub(r"(?<![^ ({\[])-(?=\d)", "−", text)
+
+
 def slug(text: str) -> str:
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     return "-".join(re.findall(r"[A-Za-z0-9]+", plain))[:48].strip("-")
+
+
+def _is_broken(rows: Sequence[Row]) -> bool:
+    return any(row.right.startswith((r"\quad", r"\qquad")) for row in rows)
 
 
 def _ended(rows: Sequence[Row], mark: str) -> list[Row]:

@@ -10,7 +10,7 @@ from dpverify.core.typeset.measure import is_tall
 from dpverify.proofs.derivation import Result
 from dpverify.proofs.derivation.layout import Figure, Labels
 from dpverify.reports.blocks import Cell, Math, Plot, Table
-from dpverify.reports.composing.sheet import Item, Sheet, capitalised, prose_items
+from dpverify.reports.composing.sheet import Item, Sheet, capitalised, prose_items, with_minus_signs
 
 _MAX_ROWS, _MAX_POINTS = 20, 8
 
@@ -38,7 +38,9 @@ def fitted(sheet: Sheet, rows: Sequence[Sequence[Cell]]) -> list[Table] | None:
 def components(sheet: Sheet, labels: Labels, results: Sequence[Result]) -> None:
     """A row for each tuple-valued step or, if that is too wide, a column."""
     header = [Cell([labels.heading]), *(Cell([x.step.title], x) for x in results)]
-    values = zip(labels.labels, *(x.step.stated.args for x in results), strict=True)
+    values = zip(
+        map(with_minus_signs, labels.labels), *(x.step.stated.args for x in results), strict=True
+    )
     rows = [header, *([Cell([label]), *(cell(sheet, x) for x in xs)] for label, *xs in values)]
     turned = [list(column) for column in zip(*rows, strict=True)]
     if len(turned) > len(rows):

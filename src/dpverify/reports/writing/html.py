@@ -45,7 +45,7 @@ def _page(page: b.Page) -> str:
 
 
 def _blocks(blocks: Sequence[b.Block]) -> str:
-    return "".join(f"{_block(block)}\n" for block in blocks if not isinstance(block, b.Directive))
+    return "".join(f"{_block(block)}\n" for block in blocks)
 
 
 def _block(block: b.Block) -> str:
@@ -68,7 +68,6 @@ def _block(block: b.Block) -> str:
             )
         case b.Proof(blocks):
             return f'<div class="proof">{_blocks(blocks)}</div>'
-    return ""
 
 
 def _table(kind: str, rows: Sequence[str]) -> str:

@@ -28,7 +28,7 @@ def escaped(text: str) -> str:
 
 
 def _blocks(blocks: Sequence[b.Block]) -> str:
-    return "\n\n".join(map(_block, blocks)).replace("-->\n\n<!--", "-->\n<!--")
+    return "\n\n".join(map(_block, blocks))
 
 
 def _block(block: b.Block) -> str:
@@ -38,19 +38,16 @@ def _block(block: b.Block) -> str:
         case b.Paragraph(text, _, skip):
             line = re.sub(r"^(\d*)([-+=.)])", r"\1\\\2", _text(text).strip())  # Not a list.
             return line + f" {_SKIP}" * skip
-        case b.Display(rows, skip):
+        case b.Display(rows, directives):
+            comment = "".join(f"<!-- dpverify: {text} -->\n" for text in directives)
             lines = " \\\\\n".join(map(_row, rows))
-            return (
-                f"{_SKIP}\n" * skip + f"```math\n\\begin{{aligned}}\n{lines}\n\\end{{aligned}}\n```"
-            )
+            return f"{comment}```math\n\\begin{{aligned}}\n{lines}\n\\end{{aligned}}\n```"
         case b.Table(rows):
             cells = [[_text(cell.text) for cell in row] for row in rows]
             cells.insert(1, [":--", *[":-:"] * (len(rows[0]) - 1)])
             return "\n".join(f"| {' | '.join(row)} |" for row in cells)
         case b.Plot(_, _, caption, tables):
             return _blocks([*tables, b.Paragraph(caption, skip=True)])
-        case b.Directive(text):
-            return f"<!-- dpverify: {text} -->"
         case b.Proof(blocks):
             return f"*Proof.*\n\n{_blocks(blocks)}\n\n∎"
 

@@ -36,11 +36,11 @@ def _element(element: Element, tight: bool) -> str:
         del keep["mathvariant"]
     if tag == "mi" and len(text) == 1 and "Α" <= text <= "Ω":
         keep["mathvariant"] = "normal"
-    if text == "′":
-        tag = "mo"
+    if tag == "msup" and set(unescape("".join(element[1].itertext()))) <= set("′″‴"):
+        tag, tight = "mrow", True  # The glyph of a prime is already raised.
     if text in _OPERATORS:
         tag, keep = "mi", {}
-    if tag == "mo" and (tight or text in "/|!"):
+    if tag == "mo" and (tight or text in "/|!.′" or "fence" in keep):
         keep |= {"lspace": "0", "rspace": "0"}
     if tag == "mo" and text in "|{}⌊⌋⌈⌉":
         keep.setdefault("stretchy", "false")

@@ -98,16 +98,13 @@ def _body(page: b.Page) -> str:
 
 
 def _blocks(blocks: Sequence[b.Block]) -> str:
-    text, comments, before = "", "", None
+    text, before = "", None
     for block in blocks:
-        if isinstance(block, b.Directive):
-            comments += f"% dpverify: {block.text}\n"
-            continue
         goes_on = isinstance(block, b.Display) and isinstance(before, b.Paragraph | b.Display)
         if isinstance(before, b.Display) and isinstance(block, b.Paragraph):
             goes_on = not before.rows[-1].right.endswith(".")
-        text += "\n" * (before is not None and not goes_on) + comments + _block(block) + "\n"
-        comments, before = "", block
+        text += "\n" * (before is not None and not goes_on) + _block(block) + "\n"
+        before = block
     return text.rstrip("\n")
 
 
@@ -117,8 +114,8 @@ def _block(block: b.Block) -> str:
             return f"\\subsection*{{\\raggedright {escaped(text)}}}"
         case b.Paragraph(text, _, skip):
             return _text(text).strip() + " % dpverify: skip" * skip
-        case b.Display(rows, skip):
-            return "% dpverify: skip\n" * skip + _display(rows)
+        case b.Display(rows, directives):
+            return "".join(f"% dpverify: {text}\n" for text in directives) + _display(rows)
         case b.Table():
             return _centred(_table(block))
         case b.Plot(figure, _, caption, _):
@@ -126,7 +123,6 @@ def _block(block: b.Block) -> str:
             return "\\medskip\n" + _centred(f"\\small\n{drawing}\n{_text(caption)}", keep=False)
         case b.Proof(blocks):
             return f"\\begin{{proof}}\n{_blocks(blocks)}\n\\end{{proof}}"
-    return ""
 
 
 def _centred(body: str, *, keep: bool = True) -> str:
@@ -142,7 +138,11 @@ def _display(rows: Sequence[b.Row]) -> str:
         line += f" && \\text{{\\small {_text(row.reason)}}}" * bool(row.reason)
         lines.append(line + (f" \\label{{{row.label}}}" if row.label else " \\notag" * numbered))
     name = "align" if numbered else "align*"
-    return f"\\begin{{{name}}}\n" + " \\\\\n".join(lines) + f"\n\\end{{{name}}}"
+    return (
+        f"\\begin{{{name}}}\n"
+        + f" \\\\{'*' * (len(rows) < 4)}\n".join(lines)
+        + f"\n\\end{{{name}}}"
+    )
 
 
 def _table(table: b.Table) -> str:
