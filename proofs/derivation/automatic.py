@@ -214,7 +214,8 @@ class Writer:
         context = self.d.context_so_far(self.context.timeout)
         for sign, why in (("<=", "within the bound"), (">", "above the bound")):
             if context.prove(claim := f.relate(ratio, sign, bound))[0]:
-                return self.d.step(claim, why)
+                self.d.step(claim, why)
+                return
 
     def _linear_bound(self, survey: Survey, ratio: Any) -> Formula | None:
         """The least simple multiple of the one parameter that is proved to bound the loss."""

@@ -82,7 +82,7 @@ class _Breaker:
             return _around("", self.pieces(first, True), "^{1/2}" if function == "sqrt" else "!")
         if function == "binomial":
             return [self.printer.display(node)]
-        opening, closing = p.FENCES.get(function, "()")
+        opening, closing = p.FENCES.get(function, ("(", ")"))
         name = "" if function in p.FENCES else p.operator(function)
         return _around(rf"{name}\bigl{opening}", self._listed(node.args), rf"\bigr{closing}")
 

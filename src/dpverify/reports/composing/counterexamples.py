@@ -17,7 +17,7 @@ def point(values: Point) -> list[Item]:
 
 def of_claim(sheet: Sheet, found: Counterexample, *lead: Item) -> None:
     """Both sides with the values put in, and what they come to."""
-    rows = []
+    rows: list[Row] = []
     for side, digits in zip(found.sides, found.values, strict=True):
         forms = dict.fromkeys(map(sheet.printer.display, (side, side.substitute(found.point))))
         first, *rest = forms

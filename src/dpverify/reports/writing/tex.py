@@ -68,7 +68,7 @@ def escaped(text: str) -> str:
 def _letter(c: str) -> str:
     if c in _ESCAPES or c.isascii() and c.isprintable():
         return _ESCAPES.get(c, c)
-    base, *marks = unicodedata.normalize("NFD", c)
+    base, *marks = list(unicodedata.normalize("NFD", c))
     if marks and base.isascii() and base.isalpha() and all(mark in _ACCENTS for mark in marks):
         for mark in marks:
             base = f"\\{_ACCENTS[mark]}{{{base}}}"
