@@ -71,8 +71,14 @@ class Frame:
         return value
 
     def whole(self, formula: Formula, proofs: Proofs) -> Value:
+        """The same for an integer. Sums, products and powers such as 2**n of integers are too."""
         value = self.value(formula, proofs)
-        require(self.scope.is_integer(value), f"{formula} is not known to be an integer")
+        if not self.scope.is_integer(value):
+            closed = formula.kind in ("add", "neg", "mul", "pow")
+            require(closed, f"{formula} is not known to be an integer")
+            parts = [self.whole(part, proofs) for part in formula.args]
+            if formula.kind == "pow":
+                self.need(parts[1], ">=", proofs)
         return value
 
     def limits(self, span: tuple[Formula, ...], proofs: Proofs) -> tuple[Value, Value]:

@@ -74,13 +74,25 @@ def after(frame: Frame, steps: Sequence[Step]) -> Frame:
 
 
 def _assumption(frame: Frame, step: Step) -> Frame:
-    """The assumption numbered `of` holds `at` any integers in its ranges."""
+    """The assumption numbered `of` holds `at` any integers in its ranges.
+
+    A bound on Abs(x) is noted as one on x and one on -x, which the provers find easier.
+    """
     link, proofs = frame.given[step["of"]], step["proofs"]
     require(len(step["at"]) == len(link.quantified()[1]), "an index has no value")
     for index in map(parsed, step["at"]):
         _require_inside(frame, index, link.args[0].span, proofs)
         link = instance(link, index)
-    return frame.knowing(frame.sign(link, proofs))
+    return frame.knowing(*(frame.sign(x, proofs) for x in without_abs(link) or [link]))
+
+
+def without_abs(relation: Formula) -> list[Formula]:
+    """The two relations that together say Abs(x) <= c, or Abs(x) < c. Otherwise none."""
+    small, large = relation.args if relation.text[0] == "<" else reversed(relation.args)
+    if relation.text[0] not in "<>" or not small.is_call("Abs"):
+        return []
+    less = relation.text.replace(">", "<")
+    return [f.relate(x, less, large) for x in (small.args[0], f.neg(small.args[0]))]
 
 
 def _terms(frame: Frame, step: Step) -> Frame:
@@ -118,6 +130,34 @@ def parts_around(node: Formula, index: Formula) -> tuple[Formula, Formula]:
     return f.summed(term, before), f.summed(term, beyond)
 
 
+def _split(frame: Frame, step: Step) -> Frame:
+    """A `sum` is the one up to `at` plus the one beyond, if first - 1 <= at <= last."""
+    node, middle, proofs = _sum_in(step), parsed(step["at"]), step["proofs"]
+    index, first, last = node.span
+    _require_inside(frame, middle, (index, f.sub(first, f.number(1)), last), proofs)
+    return frame.knowing(frame.sign(split_at(node, middle), proofs))
+
+
+def split_at(node: Formula, middle: Formula) -> Formula:
+    index, first, _ = node.span
+    before = f.summed(node.args[0], (index, first, middle))
+    return f.relate(node, "==", f.add(before, parts_around(node, middle)[1]))
+
+
+def _shift(frame: Frame, step: Step) -> Frame:
+    """A `sum` stays the same when its index is lowered `by` an integer, and the term follows."""
+    node, by, proofs = _sum_in(step), parsed(step["by"]), step["proofs"]
+    frame.whole(by, proofs)
+    return frame.knowing(frame.sign(shifted(node, by), proofs))
+
+
+def shifted(node: Formula, by: Formula) -> Formula:
+    index, first, last = node.span
+    require(index.text not in by.names, "the shift holds the index")
+    span = index, f.sub(first, by), f.sub(last, by)
+    return f.relate(node, "==", f.summed(term_at(node, f.add(index, by)), span))
+
+
 def _telescope(frame: Frame, step: Step) -> Frame:
     """If F(i) is the term of the `sum`, the sum of F(i + 1) exceeds it by F(last + 1) - F(first),
     provided that last >= first - 1."""
@@ -129,9 +169,15 @@ def _telescope(frame: Frame, step: Step) -> Frame:
 
 def telescoped(node: Formula) -> Formula:
     (index, first, last), one = node.span, f.number(1)
-    shifted = f.summed(term_at(node, f.add(index, one)), node.span)
+    later = f.summed(term_at(node, f.add(index, one)), node.span)
     ends = f.sub(term_at(node, f.add(last, one)), term_at(node, first))
-    return f.relate(f.sub(shifted, node), "==", ends)
+    return f.relate(f.sub(later, node), "==", ends)
+
+
+def _have(frame: Frame, step: Step) -> Frame:
+    """A `fact` that has a `proof` of its own."""
+    conclude(frame, fact := parsed(step["fact"]), step["proof"])
+    return frame.knowing(frame.sign(fact, step["proofs"]))
 
 
 def _cases(frame: Frame, step: Step) -> Frame:
@@ -160,6 +206,9 @@ _RULES: dict[str, Callable[[Frame, Step], Frame]] = {
     "assumption": _assumption,
     "terms": _terms,
     "around": _around,
+    "split": _split,
+    "shift": _shift,
     "telescope": _telescope,
+    "have": _have,
     "cases": _cases,
 }

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from dpverify.core import formula as f
@@ -13,17 +14,17 @@ from dpverify.proofs.checker import FORMAT, check
 from dpverify.proofs.checker.families import at_size
 from dpverify.proofs.checker.indexed import first_frame, for_any_index
 from dpverify.proofs.checker.ledger import Ledger, Rejected
-from dpverify.proofs.indexed.drafts import FAILED, Draft, Trial
+from dpverify.proofs.indexed.drafts import DEEP, FAILED, Draft, Trial
+from dpverify.proofs.indexed.sizes import refutation, small_sizes, witness
 from dpverify.proofs.indexed.tactics import proof_of
 from dpverify.proofs.refuting import refute
 from dpverify.proofs.verdict import Counterexample, Verdict, point_text
 from dpverify.symbolic.provers import LOW_WORK
 
-Sizes = dict[str, Formula]
-
 #: How many small sizes are searched for a counterexample: quickly, and then in earnest.
 _QUICK_SIZES, _FULL_SIZES = 6, 24
-_MAX_SIZES_TRIED, _DEPTH = 3000, 2
+#: How deep the search goes into sums inside sums.
+_DEPTH = 2
 
 
 def judge(links: list[Formula], given: list[Formula], integers: Sequence[str]) -> Verdict:
@@ -34,16 +35,16 @@ def judge(links: list[Formula], given: list[Formula], integers: Sequence[str]) -
         first_frame(links, given, integers, Ledger())
     except Rejected as problem:
         raise InputError(f"In {text} or its assumptions, {problem}.") from None
-    sizes = list(itertools.islice(_small_sizes(given, integers), _FULL_SIZES))
+    sizes = list(itertools.islice(small_sizes(given, integers), _FULL_SIZES))
     certificate: dict[str, Any] = {
         "format": FORMAT,
         "kind": "indexed",
         "claim": [str(link) for link in links],
         "given": [str(condition) for condition in given],
         "integers": integers,
-        "witness": {name: str(value) for name, value in _witness(given, sizes).items()},
+        "witness": {name: str(value) for name, value in witness(given, sizes).items()},
     }
-    refuted = _refuted(text, links, given, sizes[:_QUICK_SIZES], quick=True)
+    refuted = refutation(text, links, given, sizes[:_QUICK_SIZES], quick=True)
     if refuted is not None:
         return refuted
     try:
@@ -51,7 +52,7 @@ def judge(links: list[Formula], given: list[Formula], integers: Sequence[str]) -
         return Verdict.proved(check(certificate), certificate)
     except FAILED as problem:
         for quick, tried in ((True, sizes[_QUICK_SIZES:]), (False, sizes[:_QUICK_SIZES])):
-            if (refuted := _refuted(text, links, given, tried, quick=quick)) is not None:
+            if (refuted := refutation(text, links, given, tried, quick=quick)) is not None:
                 return refuted
         raise Undecided(f"{problem}; no counterexample was found at small sizes") from None
 
@@ -65,7 +66,9 @@ def _proof(
     for number, condition in enumerate(given):
         compound = any(node.kind == "index" or node.span for node in condition.walk())
         if compound and not condition.quantified()[1]:
-            draft = draft.assuming(number, (), 1)
+            with suppress(*FAILED):
+                draft = draft.ready(condition)
+            draft = draft.assuming(number, (), DEEP)
     trial.gap = None
     try:
         draft.ready(relation).frame.sign(relation, {})
@@ -109,56 +112,3 @@ def _counting(formulas: Sequence[Formula]) -> Iterator[str]:
             yield from inside(arg, bound)
 
     return (name for formula in formulas for name in inside(formula, frozenset()))
-
-
-def _small_sizes(given: Sequence[Formula], integers: Sequence[str]) -> Iterator[Sizes]:
-    """Values of the integers that the assumptions on them alone allow, from the simplest up."""
-    plain = [x for x in given if not x.is_indexed]
-    start = find_point(plain, integers, integers)
-    if start is None:
-        return
-    own = [x for x in plain if set(x.names) <= set(integers)]
-    moves = (
-        chosen
-        for count in range(2 * len(integers) + 3)
-        for chosen in itertools.combinations_with_replacement(integers, count)
-    )
-    down = ({name: -step} for step in (1, 2) for name in integers)
-    ups = ({name: chosen.count(name) for name in chosen} for chosen in moves)
-    for offsets in itertools.islice(itertools.chain([next(ups)], down, ups), _MAX_SIZES_TRIED):
-        sizes = {x: f.number(int(str(start[x])) + offsets.get(x, 0)) for x in integers}
-        if all(holds(condition, sizes) for condition in own):
-            yield sizes
-
-
-def _at(relations: Sequence[Formula], sizes: Sizes) -> list[Formula]:
-    return [plain for link in relations for plain in at_size(link, sizes)]
-
-
-def _witness(given: Sequence[Formula], choices: Sequence[Sizes]) -> dict[str, Formula]:
-    """Values that meet the assumptions, and not merely because every range is empty."""
-    ranged = [x for x in given if x.quantified()[1]]
-    for sizes in choices:
-        says_something = not ranged or _at(ranged, sizes)
-        if says_something and (point := find_point(_at(given, sizes))) is not None:
-            return {**sizes, **point}
-    raise Undecided(
-        "no values were found that meet all the assumptions on a range that is not empty; "
-        "check that they can hold together"
-    )
-
-
-def _refuted(
-    text: str, links: list[Formula], given: list[Formula], choices: Sequence[Sizes], *, quick: bool
-) -> Verdict | None:
-    for sizes in choices:
-        try:
-            found = refute(_at(links, sizes), _at(given, sizes), quick=quick)
-        except Undecided:
-            continue
-        if found is not None:
-            point = {**sizes, **found.counterexample.point}
-            reason = f"with {point_text(sizes)}: " * bool(sizes) + found.reason
-            whole = Counterexample(point, found.counterexample.sides)
-            return Verdict("refuted", text, reason, counterexample=whole)
-    return None

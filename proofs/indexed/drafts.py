@@ -21,6 +21,8 @@ from dpverify.proofs.checker.ledger import Ledger, Proof, Rejected
 from dpverify.symbolic.provers import find_proof
 
 _MAX_INSTANCES = 27
+#: Which assumptions to bring in: none; those without sums; all; all, with what defines them.
+NONE, PLAIN, ALL, DEEP = range(4)
 FAILED = (Rejected, Undecided)
 
 
@@ -89,22 +91,23 @@ class Draft:
         found = ((name, meaning.get(name)) for name in sorted(value.names))
         return {name: node for name, node in found if node is not None and node.is_call("Sum")}
 
-    def ready(self, formula: Formula, depth: int = 1) -> Draft:
-        """With what it takes to read `formula`: the assumptions on its members, up to `depth`
-        removes, and that its sums are defined, with their signs where those are evident."""
+    def ready(self, formula: Formula, reach: int = DEEP) -> Draft:
+        """With what it takes to read `formula`: the assumptions on its members, and that its
+        sums are defined, with their signs where those are evident."""
         draft = self
-        for number, at in self.matches(formula) if depth else ():
-            draft = draft.assuming(number, at, depth - 1)
+        for number, at in self.matches(formula) if reach else ():
+            if reach > PLAIN or not _outermost_sums(self.frame.given[number]):
+                draft = draft.assuming(number, at, reach)
         for node in _outermost_sums(formula):
-            draft = draft._opened(node, depth)
+            draft = draft._opened(node, reach)
         return draft
 
-    def assuming(self, number: int, at: tuple[Formula, ...], depth: int) -> Draft:
+    def assuming(self, number: int, at: tuple[Formula, ...], reach: int) -> Draft:
         """With an instance of an assumption, if its indices are in range and it is defined."""
         key = number, tuple(map(canonical, at))
-        if ("done", key) in self.tried or ("failed", key) in self.tried:
+        if ("done", key) in self.tried or (reach, key) in self.tried:
             return self
-        link, draft = self.frame.given[number], self.marked(("failed", key))
+        link, draft = self.frame.given[number], self.marked((reach, key))
         for index in at:
             _, first, last = link.args[0].span
             if not all(
@@ -112,7 +115,7 @@ class Draft:
             ):
                 return draft
             link = instance(link, index)
-        for effort in dict.fromkeys((depth, 1)):
+        for effort in (NONE, ALL) if reach == DEEP else (NONE,):
             try:
                 step = draft.ready(link, effort).then("assumption", of=number, at=[*map(str, at)])
                 return step.marked(("done", key))
@@ -147,20 +150,20 @@ class Draft:
         known = self.frame.variables
         return [(place, x) for place, x in _subscripts(formula) if known.issuperset(x.names)]
 
-    def _opened(self, node: Formula, depth: int) -> Draft:
+    def _opened(self, node: Formula, reach: int) -> Draft:
         first, last = self.frame.limits(node.span, {})
         if evident(first - last, ">", self.frame.scope):
             return self
         draft = self
         if (steps := (last - first).rational) is not None:
             for i in range(min(int(steps) + 1, 16)):
-                draft = draft.ready(term_at(node, f.add(node.span[1], f.number(i))), depth)
+                draft = draft.ready(term_at(node, f.add(node.span[1], f.number(i))), reach)
         if canonical(node) not in draft.frame.sums:
             inner, term = draft.inside(node)
             try:
-                draft = draft.terms(node, None, inner.ready(term, 0))
+                draft = draft.terms(node, None, inner.ready(term, NONE))
             except FAILED:
-                draft = draft.terms(node, None, inner.ready(term, 1))
+                draft = draft.terms(node, None, inner.ready(term, max(reach, PLAIN)))
         for name, part in draft.sums_in(draft.value(node)).items():
             if ("signed", name) not in draft.tried:
                 draft = draft.marked(("signed", name))._signed(part)
@@ -169,7 +172,7 @@ class Draft:
     def _signed(self, node: Formula) -> Draft:
         try:
             inner, term = self.inside(node)
-            inner = inner.ready(term)
+            inner = inner.ready(term, PLAIN)
             for relation in (">", ">="):
                 filled = relation != ">" or self.holds(f.relate(node.span[1], "<=", node.span[2]))
                 if evident(inner.value(term), relation, inner.frame.scope) and filled:

@@ -3,16 +3,17 @@
 import itertools
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 from dpverify.core import formula as f
 from dpverify.core.algebra import polynomial as poly
-from dpverify.core.algebra.normal import named
+from dpverify.core.algebra.normal import named, substituted
 from dpverify.core.algebra.scope import Sign
 from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import (
-    ZERO,
+    UNITY,
     Value,
     linear,
     of_atom,
@@ -22,8 +23,8 @@ from dpverify.core.algebra.value import (
     variable,
 )
 from dpverify.core.formula import Formula
-from dpverify.proofs.checker.families import canonical, instance, term_at
-from dpverify.proofs.checker.indexed import parts_around, telescoped
+from dpverify.proofs.checker.families import instance, term_at
+from dpverify.proofs.checker.indexed import parts_around, shifted, split_at, telescoped, without_abs
 from dpverify.proofs.checker.ledger import Rejected
 from dpverify.proofs.indexed.drafts import FAILED, Draft
 
@@ -61,12 +62,13 @@ def shown(draft: Draft, relation: Formula, depth: int) -> Draft:
 
 
 def _moves(draft: Draft, relation: Formula, sign: Sign, depth: int) -> Iterator[Move]:
-    if halves := _without_abs(relation):
-        yield lambda: shown(shown(draft, halves[0], depth + 1), halves[1], depth + 1)
+    if (halves := without_abs(relation)) and draft.sums_in(draft.value(halves[0].args[0])):
+        yield partial(_having, draft, halves, depth)
         return
     for plain in _without_log(draft, sign):
-        yield partial(shown, draft, plain, depth + 1)
-    gathered = list(_gathered(draft, sign.value)) if sign.relation != "!=" else []
+        yield partial(_having, draft, [plain], depth)
+    forms = dict.fromkeys((sign.value, _unfolded(draft, sign.value)) * (sign.relation != "!="))
+    gathered = [whole for value in forms for whole in _gathered(draft, value)]
     weak = ">=" if sign.relation == ">" else sign.relation
     for whole in gathered:
         for node in _with_rest_spread(draft, whole):
@@ -75,6 +77,7 @@ def _moves(draft: Draft, relation: Formula, sign: Sign, depth: int) -> Iterator[
     if len(gathered) > 1:
         yield lambda: _all_termwise(draft, [x.node for x in gathered], weak, depth)
     yield lambda: _linked(_assumptions_summed(draft, relation, sign.value), sign.value)
+    yield partial(_further, draft)
     pivots = [x for _, x in draft.subscripts(relation)]
     ends = [x for link in draft.frame.given for span in link.quantified()[1] for x in span[1:]]
     breaks = [f.name(x) for x in f.names_in(*(end for end in ends if end.kind == "add"))]
@@ -86,17 +89,23 @@ def _moves(draft: Draft, relation: Formula, sign: Sign, depth: int) -> Iterator[
             elif index in breaks and not any(draft.holds(x.negated()) for x in outside):
                 yield partial(_by_cases, draft, relation, outside[0], depth)
     if sign.relation == "==" and gathered:
-        below, above = (Formula("chain", relation.args, side) for side in ("<=", ">="))
-        yield lambda: shown(shown(draft, below, depth + 1), above, depth + 1)
+        sides = [Formula("chain", relation.args, side) for side in ("<=", ">=")]
+        yield partial(_having, draft, sides, depth)
 
 
-def _without_abs(relation: Formula) -> list[Formula]:
-    small, large = relation.args if relation.text[0] == "<" else reversed(relation.args)
-    if relation.text[0] not in "<>" or not small.is_call("Abs"):
-        return []
-    less = relation.text.replace(">", "<")
-    has_sum = any(node.is_call("Sum") for node in small.walk())
-    return [f.relate(x, less, large) for x in (small.args[0], f.neg(small.args[0])) if has_sum]
+def _having(draft: Draft, facts: list[Formula], depth: int) -> Draft:
+    for fact in facts:
+        draft = draft.ready(fact)
+        proof = proof_of(replace(draft, steps=()), fact, depth + 1)
+        draft = draft.then("have", fact=str(fact), proof=proof)
+    return draft
+
+
+def _further(draft: Draft) -> Draft:
+    """With the assumptions on the members that the facts so far have brought in."""
+    names = sorted({name for fact in draft.frame.scope.facts for name in fact.value.names})
+    meaning = draft.frame.stand_ins.meaning
+    return draft.ready(f.add(*(meaning[name] for name in names if name in meaning)))
 
 
 def _without_log(draft: Draft, sign: Sign) -> Iterator[Formula]:
@@ -121,6 +130,18 @@ def _without_log(draft: Draft, sign: Sign) -> Iterator[Formula]:
 
 def _inside(node: Formula, index: Formula) -> list[Formula]:
     return [f.relate(node.span[1], "<=", index), f.relate(index, "<=", node.span[2])]
+
+
+def _unfolded(draft: Draft, value: Value) -> Value:
+    """With each member that an equation defines as a sum replaced by that."""
+    scope, members = draft.frame.scope, draft.frame.stand_ins.meaning.keys() - draft.sums_in(value)
+    for fact, relation in scope.facts:
+        for name in sorted(fact.names & value.names & members) if relation == "==" else ():
+            form = linear(fact, name)
+            if form and form[0].rational and draft.sums_in(form[1]):
+                value = substituted(value, name, -form[1] / form[0], scope)[0]
+                break
+    return value
 
 
 def _gathered(draft: Draft, value: Value) -> Iterator[Gathered]:
@@ -180,10 +201,10 @@ def _all_termwise(draft: Draft, nodes: list[Formula], relation: str, depth: int)
 
 def _one_apart(draft: Draft, node: Formula, index: Formula, relation: str, depth: int) -> Draft:
     draft = _all_termwise(draft, list(parts_around(node, index)), relation, depth)
-    return _split(draft, node, index)
+    return _taken_out(draft, node, index)
 
 
-def _split(draft: Draft, node: Formula, index: Formula) -> Draft:
+def _taken_out(draft: Draft, node: Formula, index: Formula) -> Draft:
     pieces = f.add(node, term_at(node, index), *parts_around(node, index))
     return draft.ready(pieces).then("around", sum=str(node), at=str(index))
 
@@ -197,14 +218,22 @@ def _by_cases(draft: Draft, relation: Formula, condition: Formula, depth: int) -
     return draft.then("cases", on=str(condition), fact=str(relation), **branches)
 
 
+def _known_sums(draft: Draft, value: Value) -> dict[str, Formula]:
+    """The sums in `value`, and those that a fact relates to something else."""
+    facts = (fact.value for fact in draft.frame.scope.facts if len(fact.value.top) > 1)
+    return {name: node for x in (value, *facts) for name, node in draft.sums_in(x).items()}
+
+
 def _assumptions_summed(draft: Draft, relation: Formula, value: Value) -> Draft:
-    """Add up each `All` over its innermost index, where that bears on a sum in `value`."""
-    sums = draft.sums_in(value)
-    ranges = dict.fromkeys(node.span for node in sums.values())
+    """Add up each `All` over its innermost index, where that bears on a known sum."""
+    sums = _known_sums(draft, value)
+    ranges = {node.span[1:]: node.span for node in sums.values()}.values()
+    anywhere = list(dict.fromkeys(x for _, x in draft.subscripts(relation)))
     for link, span in itertools.product(draft.frame.given, ranges):
         if not link.quantified()[1] or link.text == "!=":
             continue
-        for at in itertools.product(*draft.candidates(link, relation)[:-1]):
+        choices = (found or anywhere for found in draft.candidates(link, relation)[:-1])
+        for at in itertools.product(*choices):
             each = link
             for index in (*at, span[0]):
                 each = instance(each, index)
@@ -217,15 +246,36 @@ def _assumptions_summed(draft: Draft, relation: Formula, value: Value) -> Draft:
 
 
 def _linked(draft: Draft, value: Value) -> Draft:
-    """Relate the sums that differ by a last term, and those whose terms are one index apart."""
-    values = [value, *(fact.value for fact in draft.frame.scope.facts)]
-    nodes = list({name: x for v in values for name, x in draft.sums_in(v).items()}.values())
-    for node, other in itertools.permutations(nodes, 2):
-        with suppress(*FAILED):
-            index, first, last = node.span
-            shorter = draft.value(f.sub(last, f.add(other.span[2], _ONE))) == ZERO
-            if shorter and (node.args[0], first) == (other.args[0], other.span[1]):
-                draft = _split(draft, node, last)
-            elif canonical(f.summed(term_at(node, f.add(index, _ONE)), node.span)) == other:
-                draft = draft.ready(telescoped(node)).then("telescope", sum=str(node))
+    """Relate the known sums two by two: by their terms first, and then by their lengths."""
+    for link in (_by_terms, _by_lengths):
+        for node, other in itertools.permutations(_known_sums(draft, value).values(), 2):
+            with suppress(*FAILED):
+                draft = link(draft, node, other)
     return draft
+
+
+def _by_terms(draft: Draft, node: Formula, other: Formula) -> Draft:
+    """One sum is the start of the other, or its terms come one index later."""
+    (_, first, last), middle = node.span, other.span[2]
+    if (node.args[0], first) == (other.args[0], other.span[1]):
+        if draft.value(f.sub(last, middle)) == UNITY:
+            return _taken_out(draft, node, last)
+        return draft.ready(split_at(node, middle)).then("split", sum=str(node), at=str(middle))
+    if node.span[1:] == other.span[1:] and _families(node) == _families(other):
+        more = draft.ready(identity := telescoped(node))
+        if more.value(identity.args[0].args[0]).names & more.value(other).names:
+            return more.then("telescope", sum=str(node))
+    return draft
+
+
+def _by_lengths(draft: Draft, node: Formula, other: Formula) -> Draft:
+    """Two sums are equally long, and start at different places."""
+    start, end = (draft.value(f.sub(node.span[k], other.span[k])) for k in (1, 2))
+    if not start or start != end or _families(node) != _families(other):
+        return draft
+    by = draft.frame.stand_ins.formula(start)
+    return draft.ready(shifted(node, by)).then("shift", sum=str(node), by=str(by))
+
+
+def _families(node: Formula) -> set[Formula]:
+    return {part.args[0] for part in node.walk() if part.kind == "index"}

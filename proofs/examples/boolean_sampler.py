@@ -1,0 +1,101 @@
+"""Drawing a Boolean function from the exponential mechanism without listing the class."""
+
+from collections.abc import Callable
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+import dpverify as dv
+from dpverify.samplers import boolean_function
+
+Records = tuple[tuple[int, int], ...]
+
+
+def exhaustive(d: int) -> Callable[..., Any]:
+    functions = list(product((0, 1), repeat=2**d))
+
+    def by_listing(rng: np.random.Generator, records: Records, eps: float) -> tuple[int, ...]:
+        mistakes = np.array([sum(h[x] != y for x, y in records) for h in functions])
+        weights = np.exp(-eps * mistakes / 2)
+        return functions[int(rng.choice(len(functions), p=weights / weights.sum()))]
+
+    return by_listing
+
+
+def sampler(d: int) -> Callable[..., Any]:
+    def by_coins(rng: np.random.Generator, records: Records, eps: float) -> tuple[int, ...]:
+        return tuple(map(int, boolean_function(rng, records, eps, d)))
+
+    return by_coins
+
+
+STAGES, FUNCTIONS = "(x, 0, N - 1)", "(h, 1, 2**x)"
+COIN = "(exp(-eps*n[x, 0]/2) + exp(-eps*n[x, 1]/2))"
+
+example = dv.Derivation("Sampling a Boolean function point by point", given="eps > 0")
+example.section(
+    "The normalizer factors",
+    given=[
+        *("N >= 1", "M[0, 1] == 0"),
+        f"All(M[x + 1, h] == M[x, h] + n[x, 1], {STAGES}, {FUNCTIONS})",
+        f"All(M[x + 1, h + 2**x] == M[x, h] + n[x, 0], {STAGES}, {FUNCTIONS})",
+        f"All(Z[x] == Sum(exp(-eps*M[x, h]/2), {FUNCTIONS}), (x, 0, N))",
+    ],
+)
+example.say(
+    "There are $N = 2^d$ points, numbered from 0, and $n_{x,y}$ records equal to $(x, y)$. Of the "
+    "$2^x$ functions on the points before $x$, number $h$ makes $M_{x,h}$ mistakes there. It "
+    "extends to $x$ in two ways: with label 0 it keeps its number, and with label 1 it gets "
+    "number $h + 2^x$. So $Z_N$ is the normalizer over all $2^{2^d}$ functions."
+)
+HALVES = " + ".join(f"Sum(exp(-eps*M[x + 1, {h}]/2), {FUNCTIONS})" for h in ("h", "h + 2**x"))
+split = example.step(f"All(Z[x + 1] == {HALVES}, {STAGES})", "split by the new label")
+pulled = example.step(
+    f"All({HALVES} == {COIN}*Sum(exp(-eps*M[x, h]/2), {FUNCTIONS}), {STAGES})", "term by term"
+)
+factor = example.step(f"All(Z[x + 1] == {COIN}*Z[x], {STAGES})", "together", using=[split, pulled])
+logs = example.step(
+    f"All(log(Z[x + 1]) - log(Z[x]) == log{COIN}, {STAGES})", "take logarithms", using=factor
+)
+start = example.step("Z[0] == 1", "the empty function")
+example.step(f"log(Z[N]) == Sum(log{COIN}, {STAGES})", "telescope", using=[logs, start])
+
+example.section("One coin for each point")
+example.say(
+    "A function's weight is also a product over the points, so its labels are independent. With "
+    "$n_0$ and $n_1$ records of each label at a point, the label 1 has this probability."
+)
+example.step(
+    "exp(-eps*n_0/2)/(exp(-eps*n_0/2) + exp(-eps*n_1/2)) == (1 + tanh(eps*(n_1 - n_0)/4))/2",
+    "a form that cannot overflow",
+)
+
+example.section("The sampler is the exhaustive mechanism")
+DATA = {
+    1: ((0, 1), (0, 1), (1, 0)),
+    2: ((0, 0), (1, 1), (1, 1), (2, 0), (2, 1)),
+    3: ((0, 1), (1, 0), (1, 0), (3, 1), (3, 0), (4, 1), (6, 0), (7, 1), (7, 1), (7, 1)),
+}
+for d, records in DATA.items():
+    listed = dv.distribution(exhaustive(d), records)
+    coins = dv.distribution(sampler(d), records)
+    pairs = dict.fromkeys((coins.get(h, 0), listed.get(h, 0)) for h in {**listed, **coins})
+    title = f"the {len(pairs)} different probabilities of the {len(listed)} functions for d = {d}"
+    example.value(title, *zip(*pairs, strict=True))
+example.private(sampler(1), dv.replace_one(product((0, 1), repeat=2), size=3), "eps")
+
+example.section("Cost")
+DIMENSIONS, COUNT = range(1, 7), 1000
+example.figure(
+    f"Steps for one draw from {COUNT} records: $m 2^{{2^d}}$ by listing, $m + 2^d$ by coins.",
+    DIMENSIONS,
+    {
+        "listing every function": [COUNT * 2**2**d for d in DIMENSIONS],
+        "one coin for each point": [COUNT + 2**d for d in DIMENSIONS],
+    },
+    x_label="bits d",
+    y_label="steps",
+    log_y=True,
+    name="cost",
+)
