@@ -56,6 +56,7 @@ def test_standard_steps_are_proved_replayed_and_outlined(case):
         ("Sum(i, (i, 0, m)) >= 0", ["m >= 1"], "m is an integer"),
         ("Sum(1/i**2, (i, 0, n)) >= 0", ["n >= 1"], "every term of a sum needs i"),
         ("Sum(r**i, (i, 0, oo)) == 1/(1 - r)", ["r > 1"], "needs r < 1"),
+        ("near(0) >= 0", [], "other than zero"),
         ("near(2.718281828459045) >= e", [], "no proof was found"),
     ],
 )
@@ -67,6 +68,17 @@ def test_what_is_not_defined_or_cannot_hold_is_unknown(claim, given, reason):
 
 def test_a_power_in_an_assumption_does_not_make_its_base_positive():
     assert not dv.prove("x > 0", given=["x**y <= 1", "y >= 1"], timeout=None)
+
+
+def test_a_series_is_not_its_closed_form_where_that_fails():
+    series = "Sum((1 - r)*r**i, (i, 0, oo))"  # It is 1 for 0 <= r < 1, but 0 at r = 1.
+    assert dv.prove(f"{series} == 1", given="0 <= r < 1", timeout=None)
+    assert not dv.prove("r > 7", given=[f"{series} <= r - 1", "r <= 1"], timeout=None)
+    certificate = dv.prove("x > 0", given="x > 1").certificate
+    absurd = {"rule": "absurd", "fact": 0, "from": [{"rule": "evident"}]}
+    lemma = {"rule": "lemma", "given": [], "claim": f"{series} == 1", "at": {"r": "1"}}
+    proofs = {"x > 0 [1]": {**lemma, "from": [{"rule": "evident"}, absurd]}}
+    assert "converge" in dv.replay({**certificate, "given": [], "proofs": proofs}).reason
 
 
 def test_where_defined_shows_what_it_assumes():

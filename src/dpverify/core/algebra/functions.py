@@ -23,6 +23,7 @@ from dpverify.core.algebra.value import (
     quotient,
     total,
 )
+from dpverify.core.errors import Undecided
 
 _MAX_EXACT_BITS = 100_000
 
@@ -127,6 +128,8 @@ def opaque(function: str, *args: Value) -> Value:
 
 def near(x: float) -> Value:
     """The unknown constant that the float `x` approximates."""
+    if not x or math.isinf(x):
+        raise Undecided("near takes a number within the range of floats, other than zero")
     return opaque("near", constant(Fraction(x))) if x > 0 else -near(-x)
 
 

@@ -46,9 +46,15 @@ class Normaliser:
 
     It is defined throughout `scope` if all `conditions` hold. Those that are `necessary` hold
     wherever it is defined. Free variables and other atoms are replaced as `at` says.
+
+    A series is the exception: it equals its closed form only where the conditions hold. A caller
+    that will not prove them says `presume`, and then a series must evidently converge.
     """
 
-    def __init__(self, scope: Scope, at: Mapping[Atom, Value] | None = None) -> None:
+    def __init__(
+        self, scope: Scope, at: Mapping[Atom, Value] | None = None, *, presume: bool = False
+    ) -> None:
+        self._presume = presume
         self.scope = scope
         self.conditions: list[Goal] = []
         self.necessary: list[Sign] = []
@@ -190,7 +196,7 @@ class Normaliser:
     def _term(self, index: Atom, read: Callable[["Normaliser"], Value]) -> Term:
         def term(scope: Scope, at: Value) -> tuple[Value, list[Goal]]:
             outer = {x: value for x, value in self._at.items() if index.name not in x.names}
-            inner = Normaliser(scope, {**outer, index: at})
+            inner = Normaliser(scope, {**outer, index: at}, presume=self._presume)
             return read(inner), inner.conditions
 
         return term
@@ -254,6 +260,8 @@ class Normaliser:
             return total([*parts, *(-at(term, constant(i)) for i in range(int(start.offset)))])
         for part in series.geometric_parts(term, name):
             for gap in (UNITY - part.ratio, UNITY + part.ratio):
+                if self._presume and not evident(gap, ">", self.scope):
+                    raise Undecided("a series in an assumption is not known to converge")
                 self._needs(gap, ">", necessary=False)
             if part.ratio == UNITY:
                 raise Undefined("a series does not converge")
@@ -326,10 +334,8 @@ def scope_of(given: Iterable[Formula], integers: Iterable[str] = ()) -> Scope:
     """
     scope = shared((), frozenset(integers))
     for relation in sorted(given, key=_is_involved):
-        normaliser = Normaliser(scope)
+        normaliser = Normaliser(scope, presume=True)
         fact = normaliser.sign(relation)
-        if normaliser.conditions and _INFINITY in relation.walk():
-            raise Undecided(f"the series in the assumption {relation} may not converge")
         scope = scope.assuming(*normaliser.necessary)
         scope = scope.assuming(*_unfolded(fact, scope))
     return scope

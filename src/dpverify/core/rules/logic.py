@@ -51,7 +51,7 @@ def have(goal: Goal, step: Step) -> list[Premise]:
 
 def lemma(goal: Goal, step: Step) -> list[Premise]:
     """A `claim` that holds for all reals that meet `given` holds `at` any values that meet it."""
-    general = Normaliser(scope_of(map(parsed, step["given"])))
+    general = Normaliser(scope_of(map(parsed, step["given"])), presume=True)
     statement = Goal(general.scope, relation_in(step["claim"], general))
     values = Normaliser(goal.scope)
     at = {named(variable_in(name)): values.value(parsed(x)) for name, x in step["at"].items()}
@@ -84,8 +84,10 @@ def substitute(goal: Goal, step: Step) -> list[Premise]:
     whole = {name for name, value in where.items() if goal.scope.is_integer(value)}
     start: Scope = shared((), goal.scope.integers | whole)
     known = shared(goal.scope.facts, start.integers)
-    start = start.assuming(*(relation_in(x, Normaliser(known)) for x in step["having"]))
-    new = Normaliser(known.assuming(*start.facts)).value(parsed(step["by"]))
+    start = start.assuming(
+        *(relation_in(x, Normaliser(known, presume=True)) for x in step["having"])
+    )
+    new = Normaliser(known.assuming(*start.facts), presume=True).value(parsed(step["by"]))
     return [
         *conditions,
         *defined([*values.conditions, *back.conditions], goal),
