@@ -100,13 +100,15 @@ class _Watch:
         self.runs = 0
         #: An error that the user's code saw, and that a run on floats would not have raised.
         self.caught: BaseException | None = None
-        self._reach, self._undo = reach, undo
+        self._reach = reach
+        self._swapped: list[tuple[Slot, Any]] = []
+        for _ in range(2):  # A time limit may interrupt the first.
+            undo.callback(self._swap_back)
         self._table = {**boundary.replacements(lift), **pretending.ALIASES}
         self._restorers: list[Callable[[], None]] = []
         self._room = _CHEAP_ITEMS
         self._slots = self._probes = 0
         self._import = builtins.__import__
-        self._swap(Slot(vars(builtins), "__import__"), self._importing)
         self._swap(Slot(random.Random, "seed"), outside.seed)
         undo.callback(sys.settrace, sys.gettrace())
         self._cover()
@@ -157,6 +159,8 @@ class _Watch:
             if new is not None:
                 self._swap(slot, new)
         self.remember([*(slot.probe() for slot in slots), *probes])
+        if "import" in reach.names:
+            self._swap(Slot(vars(builtins), "__import__"), self._importing)
         if "except" in reach.names:
             sys.settrace(self._notice_errors)
 
@@ -171,8 +175,14 @@ class _Watch:
 
     def _swap(self, slot: Slot, value: Any) -> None:
         if (held := slot.get()) is not value:
-            self._undo.callback(slot.set, held)
+            self._swapped.append((slot, held))
             slot.set(value)
+
+    def _swap_back(self) -> None:
+        while self._swapped:
+            slot, held = self._swapped[-1]
+            slot.set(held)
+            self._swapped.pop()
 
     def _importing(self, name: str, *args: Any, **keywords: Any) -> Any:
         """An import inside a mechanism gives the stand-in, or a module that is then watched."""

@@ -281,11 +281,13 @@ def _is_number_test(instructions: list[dis.Instruction], position: int) -> bool:
 
 
 def _marks(instructions: list[dis.Instruction]) -> Iterator[str]:
-    """Says whether the code handles exceptions, or tests what no stand-in can fake."""
+    """Says whether the code handles exceptions, imports, or tests what no stand-in can fake."""
     for position, instruction in enumerate(instructions):
         after = instructions[position + 1 : position + 3]
         if instruction.opname == "PUSH_EXC_INFO":
             yield "except"
+        elif instruction.opname == "IMPORT_NAME":
+            yield "import"
         elif instruction.opname == "MATCH_CLASS":
             yield "match"
         elif instruction.opname == "LOAD_ATTR":
