@@ -1,6 +1,6 @@
 """Runs a mechanism over its inputs in fixed chunks, in this process or on workers.
 
-The chunks depend only on the number of inputs, so results do not depend on the workers.
+The chunks are the same for any number of workers, and so are the results.
 """
 
 import copyreg
@@ -15,12 +15,12 @@ from dpverify.proofs.setting import Setting
 
 T = TypeVar("T")
 
-_LARGEST, _FEWEST = 100, 8
+#: Each chunk puts the guards in place anew, which costs as much as a few inputs do.
+CHUNK = 64
 
 
 def chunks(items: Sequence[T]) -> list[Sequence[T]]:
-    size = max(_FEWEST, min(_LARGEST, len(items) // _FEWEST))
-    return [items[i : i + size] for i in range(0, len(items), size)]
+    return [items[i : i + CHUNK] for i in range(0, len(items), CHUNK)]
 
 
 def swept(

@@ -13,6 +13,7 @@ from dpverify.core import workers
 from dpverify.core.deadline import within
 from dpverify.core.errors import Undecided
 from dpverify.core.workers import spread
+from dpverify.proofs import sweeping
 
 ITEMS = list(range(40))
 
@@ -22,6 +23,7 @@ def eager(monkeypatch):
     """Makes even a small job worth a pool."""
     monkeypatch.setattr(workers, "TRIAL_SECONDS", 0)
     monkeypatch.setattr(workers, "WORTHWHILE_SECONDS", 0)
+    monkeypatch.setattr(sweeping, "CHUNK", 8)
 
 
 @pytest.fixture(scope="module")

@@ -69,8 +69,8 @@ class Constraints:
 
     def reduced(self, value: Noisy) -> Noisy:
         """`value` with its draws in order, and without those that have cancelled."""
-        result = value.item()
-        result.terms = {d: c for d in sorted(value.terms) if self.path.sign(c := value.terms[d])}
+        result, terms, path = value.item(), value.terms, self.path
+        result.terms = {d: c for d in sorted(terms) if (c := terms[d]) is path.one or path.sign(c)}
         return result
 
     def decide(self, difference: Callable[[], Noisy], relation: str) -> bool:
@@ -98,6 +98,9 @@ class Constraints:
         """What is known of the sum in a reduced `value`, and the multiple of it that that holds."""
         path = self.path
         (first, leading), *rest = value.terms.items()
+        if not rest and self.draws[first][0] == "uniform":
+            fresh = Bound((first,), {first: path.one}, path.zero, path.one, counted=True)
+            return self.bounds.get(fresh.key, fresh), leading
         terms = {first: path.one, **{draw: c / leading for draw, c in rest}}
         key = (first, *((draw, path.frozen(terms[draw])) for draw, _ in rest))
         if key in self.bounds:
@@ -109,8 +112,6 @@ class Constraints:
             refuse("geometric noise can be combined only with geometric noise in the same units")
         ends = (None, None) if rest else SUPPORT[self.draws[first][0]]
         low, high = (None if end is None else path.lift(end) for end in ends)
-        if kinds == {"uniform"} and not rest:
-            return Bound(key, terms, low, high, counted=True), leading
         return Bound(key, terms, low, high, line=place(walk_stack(sys._getframe()))), leading
 
     def _options(self, difference: Noisy, relation: str) -> list[tuple[Any, Any]]:
@@ -122,8 +123,12 @@ class Constraints:
         if relation in ("==", "!=") and not discrete:  # Continuous noise hits no single point.
             return [((relation == "!=", None), path.one)]
         bound, leading = self._bound_on(difference)
-        zero, way = -difference.offset / leading, path.sign(leading)
+        zero, way = -difference.offset, 1
+        if leading is not path.one:
+            zero, way = zero / leading, path.sign(leading)
         truths = [COMPARE[relation](side, 0) for side in (-way, 0, way)]
+        if bound.counted:
+            return self._shares(bound, zero, truths[0], truths[2])
         if discrete:
             cuts = [path.lift(-path.floor(-zero)), path.lift(path.floor(zero) + 1)]
             steps = [i for i in (0, 1) if truths[i] != truths[i + 1]]
@@ -140,7 +145,15 @@ class Constraints:
                 found.append((truth, bound._replace(low=low, high=high)))
         if len(found) == 1:
             return [((found[0][0], None), path.one)]
-        if bound.counted:
-            width = bound.high - bound.low
-            return [(option, (option[1].high - option[1].low) / width) for option in found]
         return [(option, path.one) for option in found]
+
+    def _shares(self, bound: Bound, cut: Any, below: bool, above: bool) -> list[tuple[Any, Any]]:
+        """One uniform draw needs no integral: each side of the cut gets its share of the range."""
+        path, (key, terms, low, high, _, _) = self.path, bound
+        share = cut if low is path.zero and high is path.one else (cut - low) / (high - low)
+        if share <= 0 or share >= 1:
+            return [((below if share > 0 else above, None), path.one)]
+        return [
+            ((below, Bound(key, terms, low, cut, True)), share),
+            ((above, Bound(key, terms, cut, high, True)), 1 - share),
+        ]

@@ -51,7 +51,7 @@ class Forest:
         self._cases = 0
         self.rooted = [self._released(root) for root in roots]
         self.others = [
-            self._event(value, self._path.one, self._path.lift(0))
+            self._event(value, self._path.one, self._path.zero)
             for value in sorted(self._values, key=lambda value: -len(self._touching[value]))
             if value not in self._scales
         ]

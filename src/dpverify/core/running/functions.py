@@ -78,6 +78,7 @@ UFUNCS: dict[str, Callable[..., Any]] = {
     "isnan": lambda x: False,
     "isinf": lambda x: False,
 }
+_CHOOSING = frozenset({"maximum", "minimum", "fmax", "fmin", "clip"})
 #: The `math` module's names for those that it has. Its floor and ceil ask the number itself.
 MATH = {"pow": "power"} | {
     name: name
@@ -96,12 +97,13 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: A
     def one(*args: Any) -> Any:
         if not any(map(is_real, args)):
             return ufunc(*args)
-        result = UFUNCS[name](*(x.item() if issubclass(type(x), np.generic) else x for x in args))
-        if result.__class__ in (int, np.int64) and any(isinstance(x, float) for x in args):
+        result = UFUNCS[name](*args)
+        if name in _CHOOSING and any(isinstance(x, float) for x in args):
             result = result * 1.0  # NumPy promotes, where Python's max and min only choose.
         return result.item(numpy=True) if is_real(result) else result
 
-    result = elementwise(one, *inputs)
+    # A NumPy scalar would hand the operation straight back to this function.
+    result = elementwise(one, *(x.item() if issubclass(type(x), np.generic) else x for x in inputs))
     if out is None:
         return result
     out[...] = result  # A float array refuses, when it asks a Real for a machine float.

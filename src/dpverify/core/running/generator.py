@@ -29,7 +29,13 @@ class Draws:
         self._path = path
 
     def random(self, size: Any = None) -> Any:
-        return self._noise("uniform", 0, self._path.one, size)
+        path = self._path
+        return _draw(
+            lambda: Noisy(
+                path.known, {path.known.add("uniform"): path.one}, path.zero, False, False
+            ),
+            size,
+        )
 
     def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
         return _draw(lambda a, b: self._noise("uniform", a, b - a, None), size, low, high)
@@ -62,7 +68,7 @@ class Draws:
             if not chance < 1:
                 return 1
             terms = {path.known.add("geometric", chance): path.one}
-            return Noisy(path.known, terms, path.lift(0), False, True)
+            return Noisy(path.known, terms, path.zero, False, True)
 
         return _draw(one, size, p)
 
@@ -165,7 +171,7 @@ class Draws:
                 raise ValueError("high - low < 0" if kind == "uniform" else "scale < 0")
             terms = {path.known.add(kind): scale}
             if is_real(loc) and loc.rank:
-                return (Noisy(path.known, terms, path.lift(0), False, False) + loc).item()  # type: ignore[no-any-return]
+                return (Noisy(path.known, terms, path.zero, False, False) + loc).item()  # type: ignore[no-any-return]
             return Noisy(path.known, terms, path.lift(loc), False, False)
 
         return _draw(one, size, loc, scale)

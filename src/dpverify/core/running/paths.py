@@ -42,6 +42,7 @@ class Path:
         self._call = guards.mechanism.bound(values)
         self._forks: list[_Fork] = []
         self._depth = 0
+        self.zero = self.lift(0)
         self._ranks: dict[Tree, int] = {}
         self._chances: dict[Tree, Any] = {}
         #: What the current run has found out about its noise.
@@ -140,7 +141,7 @@ class Path:
                 if tree not in self._chances:
                     self._chances[tree] = self.integrate(tree)
             parts = [self._chances[t] if sign > 0 else -self._chances[t] for sign, t in event]
-            chance = parts[0] if len(parts) == 1 else self.total([self.lift(0), *parts])
+            chance = parts[0] if len(parts) == 1 else self.total([self.zero, *parts])
             start = chance if start is self.one else start * chance
         return start
 

@@ -24,10 +24,20 @@ def is_real(value: Any) -> bool:
     return issubclass(type(value), Real)
 
 
+def _as_array(value: Any) -> Any:
+    if not is_real(value):
+        return value if type(value) is np.ndarray else np.array(value, dtype=object)
+    cell = np.empty((), dtype=object)
+    cell[()] = value  # Much quicker than np.array, which first asks whether it is an array.
+    return cell
+
+
 def elementwise(function: Callable[..., Any], *operands: Any) -> Any:
     """Apply `function` as a ufunc would. The result holds objects, unless all are plain."""
-    arrays = [x if type(x) is np.ndarray else np.array(x, dtype=object) for x in operands]
-    result = np.frompyfunc(function, len(arrays), 1)(*arrays)
+    if all(map(is_real, operands)):
+        result = function(*operands)
+    else:
+        result = np.frompyfunc(function, len(operands), 1)(*map(_as_array, operands))
     if type(result) is not np.ndarray:
         return result.item(numpy=True) if is_real(result) else np.asarray(result)[()]
     items = result.ravel().tolist()
