@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from dpverify.core import formula as f
 from dpverify.core import inputs
-from dpverify.core.algebra.normal import Normaliser
+from dpverify.core.algebra.normal import Normaliser, scope_of
 from dpverify.core.algebra.value import UNITY, ZERO, Value
 from dpverify.core.algebra.writing import written
 from dpverify.core.errors import InputError, Undecided
@@ -21,19 +21,21 @@ from dpverify.core.parse import parse
 from dpverify.proofs.derivation import curves
 from dpverify.proofs.derivation.layout import Code, Remark
 from dpverify.proofs.derivation.mechanism_steps import OfRatios, Subject
-from dpverify.proofs.derivation.rewriting import constants_first, factored, neat
+from dpverify.proofs.derivation.rewriting import constants_first, factored, neat, product, size
 from dpverify.proofs.derivation.steps import Claim, Context, Quantity
 from dpverify.proofs.privacy import privacy_of
 from dpverify.proofs.survey import DEFAULT_TIMEOUT, Survey, in_order
 from dpverify.proofs.tracing import Case, require_complete
 from dpverify.proofs.worst import largest_ratio
-from dpverify.symbolic.tracer import Law
+from dpverify.symbolic.tracer import Law, WeightedDraw
 
 if TYPE_CHECKING:
     from dpverify.proofs.derivation.derivation import Derivation
 
 #: The most terms that are added up in print, and the most divisions that are worked.
 _MAX_TERMS, _MAX_WORKED = 8, 4
+#: A normalizer with more nodes than this goes by its name.
+_MAX_REPEATED = 22
 
 
 class Writer:
@@ -64,7 +66,7 @@ class Writer:
             ".",
         )
         for case in self._each(cases):
-            self._law(case, case.laws[0], data, "Z", "p")
+            self._law(case.laws[0], data, "Z", "p")
 
     def pair(self, a: Any, b: Any, epsilon: Any, delta: Any) -> None:
         """Both distributions and their ratios, then the bound and the figures."""
@@ -98,13 +100,14 @@ class Writer:
             *(" and ", *_input(b, second), "."),
         )
         for case in self._each(require_complete(survey.tree)):
-            self._law(case, case.laws[0], a, "Z", "p", first)
-            self._law(case, case.laws[1], b, "Z_prime", "q", second)
+            ps = self._law(case.laws[0], a, "Z", "p", first)
+            qs = self._law(case.laws[1], b, "Z_prime", "q", second)
             both = [y for y in survey.outputs if all(y in law.masses for law in case.laws)]
             if both:
                 self._say("Dividing each probability on ", first, " by that on ", second, " gives:")
-                found = (case.laws[0].masses[y] / case.laws[1].masses[y] for y in both)
-                stated = Formula("tuple", tuple(map(neat, found)))
+                values = {y: case.laws[0].masses[y] / case.laws[1].masses[y] for y in both}
+                found = (self._quotient(ps[y], qs[y], values[y], case) for y in both)
+                stated = Formula("tuple", tuple(found))
                 self.d.add(Quantity("ratio", stated, OfRatios(self.subject, a, b, tuple(both))))
             comparison = largest_ratio(survey, case)
             above, below = (survey.inputs[i] for i in comparison[:2])
@@ -116,76 +119,89 @@ class Writer:
                 )
                 continue
             self._say(f"Consider output {shown(output)}, on ", top, " against ", bottom, ":")
-            name, quotient = self._fresh("R"), f.div(neat(p), neat(q))
+            sides = (ps[output], qs[output])[:: -1 if comparison[0] else 1]
+            name, quotient = self._fresh("R"), f.div(*sides)
             self.d.ratio(
                 *(self.mechanism, above, below, output, quotient),
                 name=name,
                 title="divide the probabilities",
                 at=self.at,
             )
-            self._continue(name, [quotient], neat(p / q), "simplify")
+            self._continue(
+                name, [quotient], self._quotient(sides[0], sides[1], p / q, case), "simplify"
+            )
             if bound is not None:
                 self._bound(f.name(name), f.call("exp", bound.substitute(self.setting.at)))
 
     def _law(
-        self, case: Case, law: Law, data: Any, z: str, p: str, on: Formula | None = None
-    ) -> None:
-        outputs = in_order(law.masses)
+        self, law: Law, data: Any, z: str, p: str, on: Formula | None = None
+    ) -> dict[Any, Formula]:
+        """The steps up to the table of probabilities, which is returned."""
+        masses = {y: neat(law.masses[y]) for y in in_order(law.masses)}
         where: tuple[Any, ...] = ("On ", on, ", the") if on else ("The",)
         draw = law.draws[0] if len(law.draws) == 1 else None
         if draw and draw.normalizer != UNITY:
-            direct = [w / draw.normalizer for w in draw.weights] == [law.masses[y] for y in outputs]
             self._say(*where, " mechanism makes one draw, with these weights:")
-            self.d.table(
-                "output" if direct else "choice", outputs if direct else range(len(draw.weights))
-            )
-            self.d.weights(
-                self.mechanism, data, [*map(_plain, draw.weights)], title="weight", at=self.at
-            )
-            z = self._fresh(z)
-            whole = self._normalizer(data, z, draw.weights, draw.normalizer)
-            if direct:
-                self._divisions(
-                    case, data, dict(zip(outputs, draw.weights, strict=True)), z, whole, p
-                )
-                ties = len(set(draw.weights)) < len(outputs)
-                self._say(
-                    "Outputs of equal weight are equally likely, so the" if ties else "So the",
-                    " distribution is:",
-                )
-            else:
-                self._say("Each choice has its weight over ", f.name(z), " as its chance.")
-                self._say("Adding up the runs that give each output, the distribution is:")
+            masses |= self._draw(law, draw, data, self._fresh(z), p)
         else:
-            self._say(*where, " probability of an output is the sum over the runs that give it.")
-        masses = {y: neat(law.masses[y]) for y in outputs}
+            self._say(*where, " probability of an output is the sum over the runs that give it:")
         self.d.probabilities(self.mechanism, data, masses, title="probability", at=self.at)
         groups = Counter(masses.values())
-        if on is None and len(outputs) > 1 and len(groups) <= _MAX_TERMS:
+        if on is None and len(masses) > 1 and len(groups) <= _MAX_TERMS:
             terms = (x if k == 1 else f.mul(f.number(k), x) for x, k in groups.items())
             self._say("As a check, add them up:")
             self.d.step(f.relate(f.add(*terms), "==", f.number(1)), "total probability")
+        return masses
+
+    def _draw(self, law: Law, draw: WeightedDraw, data: Any, z: str, p: str) -> dict[Any, Formula]:
+        """Weights, normalizer and divisions. Returns any probabilities best left in terms of `z`."""
+        if direct := [w / draw.normalizer for w in draw.weights] == list(law.masses.values()):
+            self.d.table("output", law.masses)
+        stated = [*map(_plain, draw.weights)]
+        self.d.weights(self.mechanism, data, stated, title="weight", at=self.at)
+        whole = self._normalizer(data, z, draw.weights, draw.normalizer)
+        if not direct:
+            self._say("Each choice has its weight over ", f.name(z), " as its chance.")
+            self._say("Adding up the runs that give each output, the distribution is:")
+            return {}
+        if size(whole) > _MAX_REPEATED:
+            self._say("Dividing each weight by ", f.name(z), " gives the distribution:")
+            return {y: f.div(w, f.name(z)) for y, w in zip(law.masses, stated, strict=True)}
+        self._divisions(law, data, dict(zip(law.masses, draw.weights, strict=True)), z, whole, p)
+        ties = len(set(stated)) < len(stated)
+        self._say(
+            "Outputs of equal weight are equally likely, so" if ties else "So",
+            " the distribution is:",
+        )
+        return {}
+
+    def _quotient(self, p: Formula, q: Formula, value: Value, case: Case) -> Formula:
+        """`value` is p/q. Where both are in terms of their normalizers, so is the quotient."""
+        if not set(f.names_in(p, q)) - set(self.setting.free) or not p.kind == q.kind == "div":
+            return neat(value)
+        weights = Normaliser(case.region.scope).value(f.div(p.args[0], q.args[0]))
+        return f.div(product(*[neat(weights)] * (weights != UNITY), q.args[1]), p.args[1])
 
     def _normalizer(self, data: Any, z: str, weights: Sequence[Value], total: Value) -> Formula:
         listed = f.add(*map(_plain, weights)) if len(weights) <= _MAX_TERMS else _plain(total)
         self._say("It divides them by their sum, the normalizer:")
         self.d.normalizer(self.mechanism, data, listed, name=z, title="add the weights", at=self.at)
         forms = [listed]
-        if len(_plain(total).args) < len(listed.args) or not total.atoms:
+        if size(_plain(total)) < size(listed):
             self._continue(z, forms, _plain(total), "collect like terms")
-        if (product := factored(total)).kind in ("mul", "pow"):
-            self._continue(z, forms, product, "factor")
+        if (form := factored(total)).kind in ("mul", "pow"):
+            self._continue(z, forms, form, "factor")
         return forms[-1]
 
     def _divisions(
-        self, case: Case, data: Any, weights: dict[Any, Value], z: str, whole: Formula, p: str
+        self, law: Law, data: Any, weights: dict[Any, Value], z: str, whole: Formula, p: str
     ) -> None:
         """Works out weight over normalizer for the first output of each distinct weight."""
         firsts = {weight: y for y, weight in reversed(weights.items())}
         chosen = [y for y, weight in weights.items() if firsts[weight] is y][:_MAX_WORKED]
         numbered = all(type(y) is int and y >= 0 for y in weights)
         self._say("Dividing a weight by ", f.name(z), " gives its probability:")
-        value = Normaliser(case.region.scope).value
+        value = Normaliser(scope_of(self.d.context_so_far().about([whole]))).value
         for position, y in enumerate(chosen, 1):
             name, weight = self._fresh(f"{p}_{y if numbered else position}"), _plain(weights[y])
             self.d.probability(
@@ -194,12 +210,12 @@ class Writer:
                 title=f"output {shown(y)}",
                 at=self.at,
             )
-            result = neat(weights[y] / value(whole))
+            result = neat(law.masses[y])
             by = value(result.args[0]) / weights[y] if result.kind == "div" else ZERO
             forms = [f.div(weight, whole)]
             if by.atoms and len(by.top) == len(by.bottom) == 1:
                 self._continue(name, forms, result, f"multiply through by {_plain(by)}", _plain(by))
-            elif _size(result) < _size(forms[0]):
+            elif size(result) < size(forms[0]):
                 self._continue(name, forms, result, "simplify")
 
     def _continue(
@@ -263,10 +279,6 @@ def _input(data: Any, name: Formula) -> tuple[Formula | str, ...]:
 
 def _plain(value: Value) -> Formula:
     return constants_first(written(value))
-
-
-def _size(formula: Formula) -> int:
-    return sum(1 for _ in formula.walk())
 
 
 def _turned(condition: Formula) -> Formula:

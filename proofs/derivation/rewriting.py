@@ -96,6 +96,10 @@ class Rewrite:
         raise InputError(f"{formula} is zero, so it cannot be a factor.")
 
 
+def size(formula: Formula) -> int:
+    return sum(1 for _ in formula.walk())
+
+
 def neat(value: Value) -> Formula:
     return constants_first(tidy(value))
 
@@ -106,7 +110,10 @@ def constants_first(formula: Formula) -> Formula:
         return Formula("constant", text="e")
     args = tuple(map(constants_first, formula.args))
     if formula.kind == "add" and any(x.is_call("exp") for x in formula.walk()):
-        args = tuple(sorted(args, key=lambda term: term.kind != "number"))
+        rates = [x.args[0] for x in formula.walk() if x.is_call("exp")]
+        if any(x.kind == "number" for x in args) and all(x.kind == "neg" for x in rates):
+            args = args[::-1]  # Terms that decay run from the largest down.
+        args = tuple(sorted(args, key=lambda term: (term.kind != "number", term.kind == "neg")))
     return Formula(formula.kind, args, formula.text)
 
 

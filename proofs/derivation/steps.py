@@ -240,7 +240,7 @@ class Unfinished(Step):
     reason: str
 
     def check(self, context: Context) -> Result:
-        return Result(self, Verdict("unknown", "its closed forms", self.reason))
+        return Result(self, Verdict("unknown", "the steps for this mechanism", self.reason))
 
 
 class Derived(NamedTuple):

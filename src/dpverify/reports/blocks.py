@@ -44,7 +44,10 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Row:
-    """One line of a display, which is aligned between `left` and `right`."""
+    """One line of a display, which is aligned between `left` and `right`.
+
+    With nothing on the right, it holds only the reason for the line above.
+    """
 
     left: str
     right: str

@@ -10,7 +10,7 @@ from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import Value
 from dpverify.core.errors import Undecided
 from dpverify.core.formula import Formula
-from dpverify.proofs.derivation.rewriting import constants_first, factored, neat
+from dpverify.proofs.derivation.rewriting import constants_first, factored, neat, size
 from dpverify.proofs.outline import Argument
 from dpverify.reports.blocks import Styled
 from dpverify.reports.composing.sheet import Item, listed
@@ -62,7 +62,7 @@ class _Telling:
         """Proves the goal of `step`. Unless `fresh`, its function has just been named."""
         self.steps += step.rule != "evident"
         formulas = [step.function, *(x for x in step.data.values() if isinstance(x, Formula))]
-        long = max(map(_size, formulas)) > _MAX_NODES
+        long = max(map(size, formulas)) > _MAX_NODES
         gap: Words = ["The difference of the two sides is ", step.function, ". "] if fresh else []
         if step.rule == "evident":
             self.say(*_evident(step, long))
@@ -109,7 +109,7 @@ class _Telling:
         if _value(step, f.sub(*goal.args)) not in (function, -function):  # It was rescaled.
             sign = {"<": ">", "<=": ">="}.get(goal.text, goal.text)
             goal = f.relate(step.function, sign, _ZERO)
-        self.say(goal if _size(goal) <= _MAX_NODES else "a long inequality")
+        self.say(goal if size(goal) <= _MAX_NODES else "a long inequality")
         if step.rule == "evident":
             self.say(*_because(step, ", which holds"), ". ")
         else:
@@ -238,12 +238,8 @@ def _because(step: Argument, start: str) -> Words:
         parts = form.args if form.kind == "mul" else (form,)
         sums = [x for x in parts if x.kind == "add" or x.kind == "pow" and x.args[0].kind == "add"]
         scope, values = scope_of(step.assumptions), [_value(step, x) for x in parts]
-        known = all(evident(x, ">=", scope) or evident(x, "<=", scope) for x in values)
-        if (
-            known
-            and (len(sums) > 1 or sums and sums[0].kind == "pow")
-            and _size(form) <= _MAX_NODES
-        ):
+        known = all(evident(x, ">=", scope) or evident(-x, ">=", scope) for x in values)
+        if known and (len(sums) > 1 or sums and sums[0].kind == "pow") and size(form) <= _MAX_NODES:
             reason = ", and the sign of each factor is known" * (len(sums) > 1)
             return [f"{start} because the difference of the two sides is ", form, reason]
     return [f"{start} here"]
@@ -255,7 +251,7 @@ def _derivatives(step: Argument) -> Words:
     words: Words = []
     if _value(step, chain[0]) != _value(step, step.function):
         words = ["Its denominator is positive, so consider the numerator, ", chain[0], ". "]
-    if len(chain) > 5 or any(_size(x) > _MAX_NODES for x in chain):
+    if len(chain) > 5 or any(size(x) > _MAX_NODES for x in chain):
         return [
             *words,
             "Divide by the slowest exponential and differentiate. After "
@@ -285,10 +281,6 @@ def _value(step: Argument, formula: Formula) -> Value:
 def _summed_up(step: Argument) -> str:
     steps = f"{count} more steps" if (count := _count(step)) > 1 else "one more step"
     return f"This takes {steps} of exact arithmetic, which the checker has replayed. "
-
-
-def _size(formula: Formula) -> int:
-    return sum(1 for _ in formula.walk())
 
 
 def _count(step: Argument) -> int:

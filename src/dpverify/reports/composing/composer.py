@@ -44,9 +44,10 @@ def compose(
             ".",
         )
     failed, count = sum(not result for result in results), len(results)
-    all_steps = f"all {count} steps" if count > 1 else "the one step"
-    checked = f"Draft: dpverify could not prove {failed} of {all_steps.removeprefix('all ')}"
-    checked = checked if failed else f"dpverify proved {all_steps}"
+    checked = f"dpverify proved all {count} steps" if count > 1 else "dpverify proved the step"
+    if failed:
+        checked = f"Draft: dpverify proved only {count - failed} of the {count} steps"
+    checked = checked if count > 1 or not failed else "Draft: dpverify did not prove the step"
     return b.Page(
         title, sheet.blocks, results, f"{checked} above. It does not check prose or figures."
     )

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from dpverify.core import neighbours
 from dpverify.core.formula import Formula
@@ -17,6 +18,8 @@ from dpverify.reports.blocks import Inline, Math, Row
 
 #: In ems: an equation's number, the gap before a reason, and the widest formula within a line.
 _NUMBER, _GAP, _INLINE = 3.2, 2.2, 17.0
+#: The width of a reason's small type, against that of the text.
+_SMALL = 0.93
 #: A reason stands inside the display only if every format takes these characters as they are.
 _PLAIN = re.compile(r"(?!.*--)[A-Za-z0-9 ,.;:()/'+-]*")
 _MATHS = re.compile(
@@ -131,22 +134,16 @@ class Sheet:
             label = self._label(equation)
             follows = bool(held) and chain.args[0] in (head, last)
             beside = all(_PLAIN.fullmatch(x) for x in reason if isinstance(x, str))
-            room = self.room - _NUMBER
-            spare = room - _GAP - 0.93 * b.text_width(reason) if reason else room
-            options = [self._rows(chain, x, follows=follows) for x in (spare, room)]
-            options = [[*x[:-1], replace(x[-1], reason=reason)] for x in options]
-            whole = [x for x in options if beside and not _is_broken(x)]
-            rows = next((x for x in whole if self._fit([*held, *x])), None)
+            rows = self._placed(held, chain, reason, follows) if beside else None
             if rows is None:
                 flush()
-                follows, rows = False, self._rows(chain, spare)
-                rows[-1] = replace(rows[-1], reason=reason)
-                if not (beside and not _is_broken(rows) and self._fit(rows)):
-                    self.go_on(*[*capitalised(reason), ":"] * bool(reason))
-                    rows = self._rows(chain, room)
+                follows, rows = False, self._placed([], chain, reason, False) if beside else None
+            if rows is None:
+                self.go_on(*[*capitalised(reason), ":"] * bool(reason))
+                rows = self._rows(chain, self.room - _NUMBER)
             if held and not follows:
                 held[:] = _ended(held, ",")
-            held += [*rows[:-1], replace(rows[-1], result=equation.result, label=label)]
+            held += _changed(rows, result=equation.result, label=label)
             members.append(equation)
             equal = set(chain.text.split()) == {"=="}
             head, last = (head if follows else chain.args[0]) if equal else None, chain.args[-1]
@@ -170,10 +167,26 @@ class Sheet:
             getattr(step, "name", "") or step.title or str(step.stated), "step"
         )
 
+    def _placed(
+        self, held: Sequence[Row], chain: Formula, reason: b.Text, follows: bool
+    ) -> list[Row] | None:
+        """Rows that fit under those `held`, with the reason beside them or else beneath."""
+        room = self.room - _NUMBER
+        spare = room - _GAP - _SMALL * b.text_width(reason)
+        tight, loose = (self._rows(chain, x, follows=follows) for x in (spare, room))
+        options = [_changed(x, reason=reason) for x in (tight, loose) if not _is_broken(x)]
+        options.append([*loose, *[Row("", "", reason)] * bool(reason)])
+        if held and not follows:  # A display of its own may have room for the reason.
+            options = options[:-1] or options
+        return next((rows for rows in options if self._fit([*held, *rows])), None)
+
     def _fit(self, rows: Sequence[Row]) -> bool:
-        reasons = max(b.text_width(row.reason) for row in rows)
-        formulas = max(width(row.left) for row in rows) + max(width(row.right) for row in rows)
-        return formulas + (_GAP + 0.93 * reasons) * bool(reasons) <= self.room - _NUMBER + 0.01
+        notes = [(row, _GAP + _SMALL * b.text_width(row.reason)) for row in rows if row.reason]
+        right = max(
+            [*(width(row.right) for row in rows), *(x for row, x in notes if not row.right)]
+        )
+        beside = max((x for row, x in notes if row.right), default=0)
+        return max(width(row.left) for row in rows) + right + beside <= self.room - _NUMBER + 0.01
 
     def _rows(self, formula: Formula, room: float, *, follows: bool = False) -> list[Row]:
         room = max(room, 12.0) - 0.5
@@ -264,5 +277,11 @@ def _is_broken(rows: Sequence[Row]) -> bool:
     return any(row.right.startswith((r"\quad", r"\qquad")) for row in rows)
 
 
+def _changed(rows: Sequence[Row], **changes: Any) -> list[Row]:
+    """With `changes` made to the last row that holds a formula."""
+    last = max(i for i, row in enumerate(rows) if row.right)
+    return [replace(row, **changes) if i == last else row for i, row in enumerate(rows)]
+
+
 def _ended(rows: Sequence[Row], mark: str) -> list[Row]:
-    return [*rows[:-1], replace(rows[-1], right=rows[-1].right + mark)]
+    return _changed(rows, right=next(row.right for row in reversed(rows) if row.right) + mark)

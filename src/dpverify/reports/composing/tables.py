@@ -12,7 +12,7 @@ from dpverify.proofs.derivation.layout import Figure, Labels
 from dpverify.reports.blocks import Cell, Math, Plot, Table
 from dpverify.reports.composing.sheet import Item, Sheet, capitalised, prose_items, with_minus_signs
 
-_MAX_ROWS, _MAX_POINTS = 20, 8
+_MAX_ROWS, _MAX_POINTS = 14, 8
 
 
 def cell(sheet: Sheet, value: Formula) -> Cell:
@@ -45,10 +45,10 @@ def components(sheet: Sheet, labels: Labels, results: Sequence[Result]) -> None:
     turned = [list(column) for column in zip(*rows, strict=True)]
     if len(turned) > len(rows):
         turned[0] = [Cell([]), *(Cell([f"{labels.heading} {x}".strip()]) for x in labels.labels)]
-    if Table(turned).width <= sheet.room:
-        rows = turned
-    if tables := fitted(sheet, rows):
-        sheet.blocks += tables
+    options = [tables for x in (turned, rows) if (tables := fitted(sheet, x))]
+    if options:
+        whole = len(options[0]) == 1
+        sheet.blocks += options[0] if whole else min(options, key=_height)
         return
     for result in results:
         for position, (label, value) in enumerate(
@@ -69,6 +69,10 @@ def plot(sheet: Sheet, figure: Figure) -> Plot:
     caption = [item for item, _ in prose_items(figure.caption)]
     name = sheet.unique(figure.name or figure.y_label, "figure")
     return Plot(figure, name, caption, fitted(sheet, [header, *rows]) or [])
+
+
+def _height(tables: Sequence[Table]) -> int:
+    return sum(len(table.rows) + 2 for table in tables)
 
 
 def _number(sheet: Sheet, value: float | str, digits: int) -> Cell:

@@ -76,6 +76,8 @@ def _table(kind: str, rows: Sequence[str]) -> str:
 
 def _row(row: b.Row) -> str:
     left, right = (tex and mathml(tex, display=True) for tex in (row.left, row.right))
+    if not right:
+        return f'<tr><td></td><td class="reason" colspan="2">{_text(row.reason)}</td><td></td></tr>'
     anchor = f' id="{row.label}"' * bool(row.label)
     reason = f'<td class="reason">{_text(row.reason)}</td>'
     return (

@@ -54,7 +54,8 @@ def _block(block: b.Block) -> str:
 
 def _row(row: b.Row) -> str:
     reason = "".join(x.tex if isinstance(x, b.Math) else rf"\text{{{x}}}" for x in row.reason)
-    return _maths(f"  {row.left} &{row.right}" + f" && {reason}" * bool(reason))
+    gap = " && " if row.right else r"\qquad "
+    return _maths(f"  {row.left} &{row.right}" + f"{gap}{reason}" * bool(reason))
 
 
 def _maths(tex: str) -> str:

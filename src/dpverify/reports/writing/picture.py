@@ -65,24 +65,28 @@ def picture(figure: Figure, escaped: Callable[[str], str]) -> str:
         slot = _WIDTH / len(figure.x)
         names = [shortened(str(x), 24) for x in figure.x]
         stride = math.ceil(max(text_width([x]) * 9 + 3 for x in names) / slot)
-        marks = [((i + 0.5) * slot, escaped(x)) for i, x in enumerate(names)][::stride]
+        levels = min(stride, 3)  # Names that would touch are staggered, and then thinned out.
+        marks = [((i + 0.5) * slot, escaped(x)) for i, x in enumerate(names)]
+        marks = marks[:: math.ceil(stride / levels)]
         parts += _bars(figure, up, slot)
     else:
         xs = [float(x) for x in figure.x]
         across = _Axis.over(xs, _WIDTH, figure.log_x)
-        marks = list(across.marks())
+        marks, levels = list(across.marks()), 1
         for i, (_, ys) in enumerate(figure.series):
             points = [(across.place(x), up.place(y)) for x, y in zip(xs, ys, strict=True)]
             parts += _curve([*points[:-1][:: 1 + len(xs) // _MAX_POINTS], points[-1]], i)
-    for x, text in marks:
-        parts += [_rule(x, -3, 0.4, 3), label(x, -6, "t", text)]
-    parts.append(label(_WIDTH / 2, -18, "t", escaped(shortened(figure.x_label))))
+    for i, (x, text) in enumerate(marks):
+        drop = 3 + _LINE * (i % levels)
+        parts += [_rule(x, -drop, 0.4, 3), label(x, -drop - 3, "t", text)]
+    foot = 6 + _LINE * levels
+    parts.append(label(_WIDTH / 2, -foot, "t", escaped(shortened(figure.x_label))))
     parts.append(label(-_LEFT / 2, _HEIGHT + 12, "l", escaped(shortened(figure.y_label))))
     for i, (name, _) in enumerate(figure.series):
-        y = -38 - _LINE * i
+        y = -foot - 20 - _LINE * i
         parts += _bar(0, y - 3, 20, 6, i) if figure.is_bars else _curve([(0, y), (20, y)], i)
         parts.append(label(26, y, "l", escaped(shortened(name))))
-    below = 34 + _LINE * len(figure.series)
+    below = foot + 16 + _LINE * len(figure.series)
     frame = f"({_WIDTH + _LEFT + 20},{_HEIGHT + 20 + below})({-_LEFT},{-below})"
     opening = rf"\setlength{{\unitlength}}{{1pt}}\begin{{picture}}{frame}\linethickness{{0.8pt}}"
     return "\n".join([opening, *parts, r"\end{picture}"])

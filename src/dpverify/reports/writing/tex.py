@@ -102,7 +102,7 @@ def _blocks(blocks: Sequence[b.Block]) -> str:
     for block in blocks:
         goes_on = isinstance(block, b.Display) and isinstance(before, b.Paragraph | b.Display)
         if isinstance(before, b.Display) and isinstance(block, b.Paragraph):
-            goes_on = not before.rows[-1].right.endswith(".")
+            goes_on = not "".join(row.right for row in before.rows).endswith(".")
         text += "\n" * (before is not None and not goes_on) + _block(block) + "\n"
         before = block
     return text.rstrip("\n")
@@ -135,7 +135,8 @@ def _display(rows: Sequence[b.Row]) -> str:
     lines = []
     for row in rows:
         line = f"  {row.left} &{row.right}" if row.left else f"  &{row.right}"
-        line += f" && \\text{{\\small {_text(row.reason)}}}" * bool(row.reason)
+        gap = " && " if row.right else r"\qquad"
+        line += f"{gap}\\text{{\\small {_text(row.reason)}}}" * bool(row.reason)
         lines.append(line + (f" \\label{{{row.label}}}" if row.label else " \\notag" * numbered))
     name = "align" if numbered else "align*"
     return (
