@@ -154,7 +154,7 @@ class Writer:
         return masses
 
     def _draw(self, law: Law, draw: WeightedDraw, data: Any, z: str, p: str) -> dict[Any, Formula]:
-        """Weights, normalizer and divisions. Returns any probabilities best left in terms of `z`."""
+        """Weights, normalizer and divisions. Returns the probabilities left in terms of `z`."""
         if direct := [w / draw.normalizer for w in draw.weights] == list(law.masses.values()):
             self.d.table("output", law.masses)
         stated = [*map(_plain, draw.weights)]

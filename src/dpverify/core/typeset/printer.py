@@ -105,10 +105,10 @@ class Printer:
             if style is Style.FLAT or width(above + below) < _SLASHED:
                 return f"{above}/{below}"
         elif top.kind == bottom.kind == "div" and not (is_loose(top) or is_loose(bottom)):
-            if any(self.tex(x, Style.INNER).startswith(r"\frac") for x in (top, bottom)):
-                above, below = self.display(top), self.display(bottom)
-                if not (_has_slash(above) or _has_slash(below)):  # Stacked, they would be tiny.
-                    return rf"{above} \bigg/ {below}"
+            above, below = self.display(top), self.display(bottom)
+            stacked = any(self.tex(x, Style.INNER).startswith(r"\frac") for x in (top, bottom))
+            if stacked and not (_has_slash(above) or _has_slash(below)):  # It would be tiny.
+                return rf"{above} \bigg/ {below}"
         sign = "-" * (top.kind == "neg")
         above, below = (self.tex(x, Style.INNER) for x in (top.args[0] if sign else top, bottom))
         return rf"{sign}\frac{{{above}}}{{{below}}}"

@@ -175,7 +175,7 @@ class Sheet:
         spare = room - _GAP - _SMALL * b.text_width(reason)
         tight, loose = (self._rows(chain, x, follows=follows) for x in (spare, room))
         options = [_changed(x, reason=reason) for x in (tight, loose) if not _is_broken(x)]
-        options.append([*loose, *[Row("", "", reason)] * bool(reason)])
+        options.append([*loose, *[Row("", "", ["(", *reason, ")"])] * bool(reason)])
         if held and not follows:  # A display of its own may have room for the reason.
             options = options[:-1] or options
         return next((rows for rows in options if self._fit([*held, *rows])), None)

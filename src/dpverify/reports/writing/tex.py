@@ -138,12 +138,11 @@ def _display(rows: Sequence[b.Row]) -> str:
         gap = " && " if row.right else r"\qquad"
         line += f"{gap}\\text{{\\small {_text(row.reason)}}}" * bool(row.reason)
         lines.append(line + (f" \\label{{{row.label}}}" if row.label else " \\notag" * numbered))
+    # A page does not end inside a short display, nor between a step and its reason.
+    ends = [r" \\" + "*" * (len(rows) < 4 or not row.right) for row in rows[1:]]
+    body = "\n".join(line + end for line, end in zip(lines, [*ends, ""], strict=True))
     name = "align" if numbered else "align*"
-    return (
-        f"\\begin{{{name}}}\n"
-        + f" \\\\{'*' * (len(rows) < 4)}\n".join(lines)
-        + f"\n\\end{{{name}}}"
-    )
+    return f"\\begin{{{name}}}\n{body}\n\\end{{{name}}}"
 
 
 def _table(table: b.Table) -> str:
