@@ -111,3 +111,12 @@ def test_substitution_does_not_capture_a_sum_index():
 )
 def test_what_a_float_stands_for(number, meant):
     assert meant_by(float(number)) == (meant and Fraction(meant))
+
+
+def test_a_sympy_symbol_stays_a_variable_whatever_its_name():
+    assert not dv.prove(sympy.Symbol("e") > 2)
+    assert dv.prove(sympy.Symbol(r"\delta_{1}", positive=True) ** 3 + sympy.Symbol("x") ** 2 > 0)
+    with pytest.raises(dv.InputError, match="letters"):
+        dv.prove(sympy.Symbol("x-1") < sympy.Symbol("x"))
+    with pytest.raises(dv.InputError, match="one name"):
+        dv.prove(sympy.Eq(sympy.Symbol("α"), sympy.Symbol("alpha")))

@@ -50,6 +50,8 @@ def within(seconds: float | None, work: Callable[[], T]) -> T:
         raise Undecided(f"the time limit of {seconds:g} s passed; allow a longer timeout") from None
     finally:
         _END.reset(token)
+        if alarm.rang:
+            sys.unraisablehook = alarm.usual_hook
 
 
 class _Alarm(threading.Thread):
@@ -58,6 +60,7 @@ class _Alarm(threading.Thread):
     def __init__(self, seconds: float) -> None:
         super().__init__(daemon=True)
         self.rang = False
+        self.usual_hook = sys.unraisablehook
         self._seconds = seconds
         self._owner = threading.get_ident()
         self._cancelled = threading.Event()
@@ -71,6 +74,8 @@ class _Alarm(threading.Thread):
                 frame = sys._current_frames().get(self._owner)
                 if not self._cancelled.is_set() and not _importing(frame):
                     self.rang = True
+                    # It may land in a finalizer, where Python would print it and carry on.
+                    sys.unraisablehook = lambda lost: None
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(
                         ctypes.c_ulong(self._owner), ctypes.py_object(OutOfTime)
                     )

@@ -1,6 +1,8 @@
 """Converts formulas to and from SymPy. SymPy shows closed forms; it never decides a claim."""
 
+import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -10,7 +12,7 @@ from dpverify.core import formula as f
 from dpverify.core.errors import InputError
 from dpverify.core.floats import float_formula
 from dpverify.core.formula import FUNCTIONS, Formula
-from dpverify.core.parse import spelled
+from dpverify.core.parse import parse, spelled
 
 _CONSTANTS = {"e": sympy.E, "pi": sympy.pi, "oo": sympy.oo}
 _MAX_POWER_BITS = 100_000
@@ -70,7 +72,7 @@ def from_sympy(expr: Any) -> Formula:
     if expr.is_Float:
         return float_formula(float(expr))
     if expr.is_Symbol:
-        return f.name(spelled(expr.name))
+        return _variable(expr.name)
     for text, constant in _CONSTANTS.items():
         if expr is constant:
             return Formula("constant", text=text)
@@ -102,6 +104,16 @@ def from_sympy(expr: Any) -> Formula:
     raise InputError(f"SymPy's {function} in {expr} is not part of the formula language.")
 
 
+def _variable(symbol: str) -> Formula:
+    """A variable whose name reads back as itself: `Symbol("e")` must not become the constant."""
+    word = spelled(re.sub(r"[\\{}]", "", symbol))
+    for candidate in (word, f"{word}_"):
+        with suppress(InputError):
+            if parse(candidate) == f.name(candidate):
+                return f.name(candidate)
+    raise InputError(f"The SymPy symbol {symbol!r} needs a name of letters, digits and _.")
+
+
 def _product(expr: Any) -> Formula:
     coefficient, rest = expr.as_coeff_Mul(rational=True)
     top = [f.number(abs(int(coefficient.p)))] if abs(coefficient.p) != 1 else []
@@ -121,7 +133,7 @@ def assumptions(expr: Any) -> tuple[list[Formula], list[str]]:
     """What the symbols of `expr` assume: conditions on their signs, and which are integers."""
     conditions, integers = [], []
     symbols = sorted(expr.free_symbols, key=str)
-    if len({symbol.name for symbol in symbols}) < len(symbols):
+    if len({from_sympy(symbol) for symbol in symbols}) < len(symbols):
         raise InputError(f"{expr} holds two different SymPy symbols with one name.")
     for symbol in symbols:
         variable = from_sympy(symbol)

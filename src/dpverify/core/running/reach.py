@@ -55,9 +55,9 @@ class Slot(NamedTuple):
             self.home[self.name] = value
 
     def probe(self) -> "Probe":
-        return Probe(
-            self.name, lambda: [self.get()], lambda: functools.partial(self.set, self.get())
-        )
+        home, name = self
+        get = functools.partial(home.get, name, ABSENT) if type(home) is dict else self.get
+        return Probe(name, lambda: [get()], lambda: functools.partial(self.set, get()))
 
 
 class Probe(NamedTuple):
@@ -230,6 +230,8 @@ def _frozen(state: Any) -> Any:
 
 def _parts(thing: Any) -> list[Any]:
     """The objects that `thing` holds directly."""
+    if type(thing) is FunctionType and not thing.__dict__:
+        return [thing.__defaults__, thing.__kwdefaults__]
     parts: list[Any] = []
     if isinstance(thing, dict):
         parts += [*thing, *thing.values()]
