@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from dpverify.core.algebra import polynomial as poly
+from dpverify.core.algebra.functions import has_compound_exponent
 from dpverify.core.algebra.polynomial import ONE, UNIT
 from dpverify.core.algebra.scope import Goal
 from dpverify.core.algebra.signs import evident, signs
@@ -62,12 +63,14 @@ def high_degree(goal: Goal) -> Iterator[Move]:
 
 
 def factors_of(value: Value) -> list[tuple[Value, int]]:
-    """Factors and their powers, which leave only a rational number."""
+    """Factors and their powers. What is left is a rational number, or that times an exponential."""
     found = []
     for p, side in ((value.top, 1), (value.bottom, -1)):
         _, m, parts = poly.factors(p)
         found += [(Value(part, ONE), side * k) for part, k in parts]
         for atom, e in m.powers.items():
+            if has_compound_exponent(atom) and any(n.powers.get(atom) != e for n, _ in p):
+                continue  # Dividing by it would only move it about.
             whole = e.denominator == 1 and atom.kind != "exp"
             found.append((of_atom(atom), int(e)) if whole else (of_atom(atom, e), 1))
     return found

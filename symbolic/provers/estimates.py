@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from dpverify.core.algebra.functions import exponent_of
 from dpverify.core.algebra.normal import Normaliser, named
 from dpverify.core.algebra.polynomial import ONE, UNIT
 from dpverify.core.algebra.scope import Goal
-from dpverify.core.algebra.value import Value, constant, grouped, of_term, total
+from dpverify.core.algebra.value import Value, grouped, of_term
 from dpverify.core.errors import Undecided
 from dpverify.core.rules.step import parsed
 from dpverify.symbolic.provers.moves import Move, is_inequality, text
@@ -38,8 +39,7 @@ def _parts(value: Value) -> Iterator[tuple[str, Value, Value]]:
     """Each function that enters linearly: its name, its argument and its coefficient."""
     for m, c in grouped(value.top, lambda x: x.kind == "exp" and bool(x.names)).items():
         if m is not UNIT:
-            exponent = total(x.args[0] * constant(e) for x, e in m.powers.items())
-            yield "exp", exponent, c
+            yield "exp", exponent_of(m), c
     for function in ("log", "erfc"):
         groups = grouped(value.top, lambda x, name=function: x.is_call(name))  # type: ignore[misc]
         calls = [(atom, c) for m, c in groups.items() if (atom := of_term(m).atom)]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from dpverify.core.algebra import intervals
+from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.calculus import bounds, eliminated, solved
 from dpverify.core.algebra.polynomial import ONE, UNIT, Atom
 from dpverify.core.algebra.scope import Goal, Sign
@@ -145,7 +146,12 @@ def floors(goal: Goal) -> Iterator[Move]:
             else (variable(name) - atom.args[0])
         )
         having = [Sign(gap, ">="), Sign(UNITY - gap, ">")]
-        yield Move([replacing(of_atom(atom), variable(name), {name: of_atom(atom)}, having)])
+        steps = [replacing(of_atom(atom), variable(name), {name: of_atom(atom)}, having)]
+        above, below = (Value(p, ONE) for p in poly.cleared(*atom.args[0]))
+        whole = below.names and all(map(goal.scope.is_integer, (above, below)))
+        if whole and evident(below, ">", goal.scope):  # Between integers it is sharper.
+            steps.append({"rule": "have", "fact": statement(Sign((UNITY - gap) * below, ">"))})
+        yield Move(steps)
 
 
 def first_integer(goal: Goal) -> Iterator[Move]:

@@ -7,7 +7,7 @@ from functools import cmp_to_key
 
 from dpverify.core.algebra import discrete, functions
 from dpverify.core.algebra import polynomial as poly
-from dpverify.core.algebra.calculus import bounds, derivative
+from dpverify.core.algebra.calculus import bounds, derivative, is_smooth
 from dpverify.core.algebra.normal import (
     over_range,
     substituted,
@@ -39,6 +39,8 @@ from dpverify.symbolic.provers.moves import (
     text,
 )
 from dpverify.symbolic.provers.samples import side_of
+
+_HALF = constant(Fraction(1, 2))
 
 
 def _opened(goal: Goal) -> Iterator[tuple[Atom, str, Value, Scope]]:
@@ -111,32 +113,47 @@ def _antiderivative(term: Value, name: str, scope: Scope) -> Value | None:
     lines = [i, *(x.args[0] for x in term.atoms if x.args), Value(term.bottom, UNITY.top)]
     guesses = [term]
     for line in (x for x in lines if linear(x, name)):
-        guesses += [term * line, functions.log(line, scope), term * line - line]
+        log = functions.log(line, scope)
+        guesses += [term * line, log, term * line - line, term * line * log]
+        guesses += [functions.log(log, scope)] if evident(log, ">", scope) else []
     for atom in term.atoms:
         if (
             atom.kind == "exp"
             and len(term.top) == 1
             and evident(exponent := -functions.log(term, scope), ">=", scope)
         ):
-            guesses.append(
-                functions.erfc(functions.power(exponent, constant(Fraction(1, 2)), scope), scope)
-            )
+            guesses.append(functions.erfc(functions.power(exponent, _HALF, scope), scope))
     ratios = ((guess, derivative(guess, name) / term) for guess in guesses if name in guess.names)
     return next((guess / ratio for guess, ratio in ratios if name not in ratio.names), None)
 
 
 def integrals(goal: Goal) -> Iterator[Move]:
-    """Bound a monotone term by its integral over the unit step before it, or after it."""
+    """Bound a term by its integral over a unit step nearby, or by a geometric term."""
     for atom, name, term, inside in _opened(goal):
         weight = grouped(goal.sign.value.top, {atom}.__contains__).get(poly.monomial({atom: 1}))
         side = (
             side_of(weight / Value(goal.sign.value.bottom, UNITY.top), goal.scope) if weight else 0
         )
-        integral = _antiderivative(term, name, inside) if side else None
-        if integral is not None:
-            earlier = substituted(integral, name, variable(name) - UNITY, inside)[0]
-            for partial, skip in ((integral, 0), (earlier, 0), (earlier, 1)):
-                yield _telescoping(atom, name, partial, ">=" if side > 0 else "<=", skip)
+        for partial, skip in _majorants(term, name, atom.args[2], inside) if side else ():
+            yield _telescoping(atom, name, partial, ">=" if side > 0 else "<=", skip)
+
+
+def _majorants(term: Value, name: str, first: Value, scope: Scope) -> Iterator[tuple[Value, int]]:
+    """Functions whose differences may bound `term`, each with how many terms to keep apart."""
+
+    def at(value: Value, index: Value) -> Value:
+        return substituted(value, name, index, scope)[0]
+
+    i = variable(name)
+    if all(map(is_smooth, nested(term))) and (integral := _antiderivative(term, name, scope)):
+        earlier, middle = (at(integral, i - shift) for shift in (UNITY, _HALF))
+        yield from ((integral, 0), (earlier, 0), (earlier, 1), (middle, 1))
+    ratio = at(term, i + UNITY) / term
+    for skip in (0, 1):
+        if (gap := UNITY - at(ratio, first + constant(skip))) and side_of(
+            at(ratio, i + UNITY) - ratio, scope
+        ) < 0:
+            yield -term / gap, skip
 
 
 def termwise(goal: Goal) -> Iterator[Move]:

@@ -138,7 +138,7 @@ def _undone(m: Monomial, side: int, end: Value, scope: Scope) -> list[Value]:
     function of `m`."""
     toward = constant(side)
     if all(atom.kind == "exp" for atom in m.powers):
-        exponent = total(atom.args[0] * constant(e) for atom, e in m.powers.items())
+        exponent = functions.exponent_of(m)
         return [toward * (exponent - functions.log(end, scope))] if evident(end, ">", scope) else []
     (atom, e), *others = m.powers.items()
     if not others and atom.is_call("log") and e == 1:

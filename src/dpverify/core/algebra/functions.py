@@ -10,7 +10,7 @@ from functools import lru_cache
 from flint import fmpz
 
 from dpverify.core.algebra import polynomial as poly
-from dpverify.core.algebra.polynomial import CACHE_SIZE, Atom
+from dpverify.core.algebra.polynomial import CACHE_SIZE, Atom, Monomial
 from dpverify.core.algebra.scope import Scope
 from dpverify.core.algebra.signs import evident, signs
 from dpverify.core.algebra.value import (
@@ -41,6 +41,31 @@ def exp(value: Value) -> Value:
         else:
             result *= of_atom(poly.atom("exp", "", (unit,)), Fraction(c, scale))
     return result
+
+
+def merged(value: Value) -> Value:
+    """The same value, with one form for equal exponentials.
+
+    Multiplying does not keep that when exponents have a sum below: exp(a/(a + b))*exp(b/(a + b)).
+    """
+    if not any(map(has_compound_exponent, value.atoms)):
+        return value
+    top, bottom = (total(_merged_term(m, c) for m, c in poly.terms(p)) for p in value)
+    return top / bottom if bottom else value
+
+
+def has_compound_exponent(atom: Atom) -> bool:
+    return atom.kind == "exp" and len(atom.args[0].bottom) > 1
+
+
+def _merged_term(m: Monomial, c: int) -> Value:
+    others = poly.monomial({x: e for x, e in m.powers.items() if x.kind != "exp"})
+    return of_term(others, c) * exp(exponent_of(m))
+
+
+def exponent_of(m: Monomial) -> Value:
+    """The logarithm of the exponentials in `m`."""
+    return total(x.args[0] * constant(e) for x, e in m.powers.items() if x.kind == "exp")
 
 
 def log(value: Value, scope: Scope) -> Value:

@@ -56,6 +56,12 @@ def _unknown() -> Undecided:
     return Undecided("a limit is not known")
 
 
+def _short(value: Value) -> Value:
+    if len(value.top) + len(value.bottom) > 3 * _MAX_TERMS:
+        raise _unknown()
+    return value
+
+
 def _combined(a: Order, b: Order, weight: Exponent = 1) -> Order:
     found = {k: a.get(k, ZERO) + b.get(k, ZERO) * constant(weight) for k in a | b}
     return {k: c for k, c in found.items() if c}
@@ -114,7 +120,9 @@ class _Growth:
         for degree in _DEGREES if len(p) <= _MAX_TERMS else ():
             if best.coefficient or (enough is not None and self.compare(best.order, enough) <= 0):
                 break
-            value = total(constant(c) * self._expanded(m, degree) for m, c in poly.terms(p))
+            value = ZERO
+            for m, c in poly.terms(p):
+                value = _short(value + constant(c) * _short(self._expanded(m, degree)))
             if not value:
                 raise _unknown()
             best = _times(self._largest(value.top), self._power(self._largest(value.bottom), -1))
@@ -123,7 +131,7 @@ class _Growth:
     def _largest(self, p: Poly) -> Leading:
         best = None
         for m, c in poly.terms(p):
-            term = _times(Leading(constant(c), {}), self._exp(self._exponent(m)))
+            term = _times(Leading(constant(c), {}), self._exp(functions.exponent_of(m)))
             for atom, exponent in m.powers.items():
                 term = term if atom.kind == "exp" else _times(term, self._atom(atom, exponent))
             if best is None or (trend := self.compare(term.order, best.order)) > 0:
@@ -131,9 +139,6 @@ class _Growth:
             elif trend == 0:
                 best = Leading(best.coefficient + term.coefficient, best.order)
         return best or Leading(ZERO, {})
-
-    def _exponent(self, m: Monomial) -> Value:
-        return total(x.args[0] * constant(e) for x, e in m.powers.items() if x.kind == "exp")
 
     def _power(self, a: Leading, exponent: Exponent) -> Leading:
         if exponent < 0:
@@ -202,16 +207,17 @@ class _Growth:
         """`m` exactly, with each function as its Taylor polynomial and a remainder."""
 
         def series(w: Value, coefficient: Callable[[int], Fraction]) -> Value:
-            terms = (constant(coefficient(k)) * w**k for k in range(degree + 1))
+            terms = (constant(coefficient(k)) * _short(w**k) for k in range(degree + 1))
             return total([*terms, self._small() * w**degree])
 
-        u = self._exponent(m)
+        u = functions.exponent_of(m)
         c, order = self._exp(u)
         main = self._log_scale(order) + functions.log(c, self.scope)
         result = functions.exp(main) * series(u - main, lambda k: Fraction(1, math.factorial(k)))
         for atom, e in m.powers.items():
             if atom.kind == "exp":
                 continue
+            result = _short(result)
             if self.moving.isdisjoint(atom.names) or not (
                 atom.kind == "root" or atom.is_call("log")
             ):

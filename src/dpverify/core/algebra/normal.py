@@ -64,7 +64,7 @@ class Normaliser:
 
     def sign(self, relation: Formula) -> Sign:
         left, right = relation.args
-        return Sign.of(self.value(left) - self.value(right), relation.text)
+        return Sign.of(functions.merged(self.value(left) - self.value(right)), relation.text)
 
     def value(self, node: Formula) -> Value:
         match node.kind:
@@ -98,7 +98,8 @@ class Normaliser:
 
     def again(self, value: Value) -> Value:
         """`value` normalised anew, with what this scope knows and what `at` replaces."""
-        return self._poly(value.top) / self._needs(self._poly(value.bottom), "!=")
+        top, bottom = self._poly(value.top), self._needs(self._poly(value.bottom), "!=")
+        return functions.merged(top / bottom)
 
     def call(self, function: str, *args: Value) -> Value:
         x, scope = args[0], self.scope

@@ -31,12 +31,17 @@ ALLOWED = {">": POSITIVE, ">=": POSITIVE | NULL, "==": NULL, "!=": ANY - NULL}
 _MAX_DENSE_TERMS = 2_000
 _MAX_MAPPED_DEGREE = 200
 _MAX_SUBTRACTED_TERMS = 12
-_MAX_RELATING_FACTS = 8
+_MAX_RELATING_FACTS = 6
 
 
 def evident(value: Value, relation: str, scope: Scope) -> bool:
     """Whether `value relation 0` certainly holds throughout `scope`."""
-    return signs(value, scope) <= ALLOWED[relation]
+    wrong = signs(value, scope) - ALLOWED[relation]
+    if wrong and 0 not in wrong and scope.integers and scope.is_integer(Value(value.top, poly.ONE)):
+        # An integer above -1 is not negative.
+        beyond = (poly.plus(poly.scaled(value.top, -side), poly.ONE) for side in wrong)
+        return len(value.bottom) == 1 and all(_by_subtraction(p, scope) <= POSITIVE for p in beyond)
+    return not wrong
 
 
 def signs(value: Value, scope: Scope) -> Signs:
@@ -68,12 +73,7 @@ def _of_poly(p: Poly, scope: Scope) -> Signs:
             return found
     found &= _by_intervals(p, scope) & _by_ends(p, scope)
     found &= _by_bounds(p, scope)
-    found = found if len(found) <= 1 else found & _by_subtraction(p, scope)
-    if len(found) > 1 and scope.integers and scope.is_integer(Value(p, poly.ONE)):
-        for side in (1, -1):  # An integer above -1 is not negative.
-            if _by_subtraction(poly.plus(poly.scaled(p, side), poly.ONE), scope) <= POSITIVE:
-                found -= {-side}
-    return found
+    return found if len(found) <= 1 else found & _by_subtraction(p, scope)
 
 
 def _by_bounds(p: Poly, scope: Scope) -> Signs:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
+from dpverify.core.algebra.functions import merged
 from dpverify.core.algebra.normal import Normaliser
 from dpverify.core.algebra.polynomial import Atom
 from dpverify.core.algebra.scope import Goal, Scope, Sign, shared
@@ -35,7 +36,7 @@ def require(condition: object, problem: str) -> None:
 
 def premise(role: str, scope: Scope, value: Value, relation: str) -> Premise:
     require(relation in (*ALLOWED, "<", "<="), f"{relation!r} is not a relation")
-    return Premise(role, Goal(scope, Sign.of(value, relation)))
+    return Premise(role, Goal(scope, Sign.of(merged(value), relation)))
 
 
 def allowed(relation: str) -> frozenset[int]:
@@ -57,9 +58,15 @@ def defined(conditions: Iterable[Goal], goal: Goal | None = None) -> list[Premis
     if left and goal is not None:
         normaliser = Normaliser(goal.scope)
         normaliser.again(goal.sign.value)
-        known = normaliser.necessary
-        left = [x for x in left if not evident(*x.sign, x.scope.assuming(*known))]
+        left = [x for x in left if not _follows(x, normaliser.necessary, goal.scope)]
     return [Premise("defined", condition) for condition in left]
+
+
+def _follows(condition: Goal, known: list[Sign], outer: Scope) -> bool:
+    """A sum's index may share its name with a variable that `known` speaks of."""
+    indices = condition.scope.integers - outer.integers
+    usable = (fact for fact in known if indices.isdisjoint(fact.value.names))
+    return evident(*condition.sign, condition.scope.assuming(*usable))
 
 
 def read(text: str, goal: Goal) -> tuple[Value, list[Premise]]:
