@@ -11,7 +11,7 @@ smaller, in normal form, so that the goal says `function >= 0` (or `> 0`, `== 0`
 | have | with a fact that is proved first | `fact` | fact, then |
 | lemma | with an instance of a general bound | `claim`, `given`, `at` | lemma, applies, then |
 | substitute | with `by` for `replace` | `replace`, `by`, `where` | same, fact, then |
-| absurd | the case is empty | | contradiction |
+| absurd | the case is empty, as `fact` fails | `fact` | contradiction |
 | signs | the function has a stronger sign, or both | | sign |
 | sum | it is `part` plus the rest | `part` | part, rest |
 | combination | it is a weighted sum of `facts` plus the rest | `facts`, `weights` | rest |
@@ -110,6 +110,8 @@ def _argument(role: str, goal: Goal, proof: Proof, above: Scope) -> Argument:
 
 def _data(goal: Goal, proof: Proof) -> dict[str, Any]:
     value, name = goal.sign.value, proof.get("variable", "")
+    if proof["rule"] == "absurd":
+        return {"fact": goal.scope.facts[proof["fact"]].formula}
     data: dict[str, Any] = {key: parse(proof[key]) for key in _FORMULAS.split() if key in proof}
     data |= {key: proof[key] for key in ("through", "side", "relation", "skip") if key in proof}
     for key in {"at", "where"} & proof.keys():

@@ -31,7 +31,9 @@ PUBLISHED = [*cases("claims"), *(e[side] for e in cases("errata") for side in ("
     "case", [case for case in PUBLISHED if case["id"] not in BEYOND_REACH], ids=lambda c: c["id"]
 )
 def test_published_steps(case):
-    assert judged(case).status == ("proved" if case["truth"] else "refuted")
+    verdict = judged(case)
+    assert verdict.status == ("proved" if case["truth"] else "refuted")
+    assert not verdict or outline(verdict.certificate)[-1].role == "claim"
 
 
 @pytest.mark.parametrize("case", RECALLED, ids=lambda case: case["claim"][:50])
