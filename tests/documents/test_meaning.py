@@ -60,6 +60,13 @@ Let $a = b+1$. Let $b = a+1$. Then $b-a = 1$. ↦ aaP
 For $\epsilon = 1$: \begin{itemize} \item $e^\epsilon \approx 2.72$ \item $e^{2\epsilon} \approx 7.49$ \end{itemize} ↦ aPR
 Suppose the budget is $\epsilon = 2$ and there are $k = 4$ queries. ¶ Each gets $\epsilon/k = 0.25$. ↦ aaR
 A count has sensitivity $\Delta = 1$, so with $\epsilon = 0.1$ the scale is $\Delta/\epsilon = 100$. ↦ aaR
+Let $\sigma^2 = 2/\epsilon$. Then $\sigma^4\epsilon^2 = 4$. ↦ aP
+Let $f(x) = 2x$ and $x^* = 3$, for which $f(x^*) = 6$. ↦ aaP
+The loss is $\ell(y) = y$ if $y > 0$, and $\ell(y) = -y$ if $y < 0$. Hence $\ell(-1) = 1$. ↦ aaaas
+Our table has $n = 100$ rows. ¶ The error is then $1/\sqrt n \approx 0.3$. ↦ aR
+Expand around $x = 0$. Then $e^x-1 = x+x^2$. ↦ aR
+The exponent is least at $t = \ln 2$, where $e^t-t = 2-\ln 2$. ↦ aP
+Put $t = \ln(k/\delta)$. Then $ke^{-t} = \delta^2$. ↦ aR
 """
 CONDITIONS = r"""
 For $0 < \eta \le 1$, $e^\eta \le 1+2\eta$. ↦ aaP
@@ -91,6 +98,11 @@ Let $0 < x < 2$. By the lemma, $2x \le 1+x$. ↦ aaR
 If $n \ge 1/\alpha^2$ and $\alpha > 0$, then $1/\sqrt n \le \alpha$ and $1/\sqrt n \le \alpha/2$. ↦ aaPR
 $\max(p,1-p) = p$ ↦ U
 For $p \in [1/2,1]$, $\max(p,1-p) = p$ and $\min(p,1-p) = p$. ↦ aaPR
+For any budget $\epsilon$ we have $e^\epsilon \le 1+\epsilon$. In this case, $2\epsilon \le \epsilon$. ↦ RR
+Let us bound $e^\epsilon \le 1+\epsilon$. ↦ R
+Let $a, b \in \mathbb{R}$. Then $ab \le (a^2+b^2)/4$. ↦ R
+Given that $x+y = 1$, show that $x^2+y^2 \ge 1/2$. ↦ aP
+Always $a \le b$, $c \le b$ and $b \le ac$. ↦ aaU
 """
 NOT_CLAIMS = r"""
 Solving $x^2 = x+1$ gives the golden ratio. ↦ a
@@ -106,6 +118,9 @@ Students write $(a+b)^2 = a^2+b^2$. This is false. ↦ s
 Is $2^{10} = 1000$? ↦ s
 Then $1 < 0$, a contradiction. ↦ s
 The error is $\alpha = O(\sqrt{\log k}/\epsilon)$, with $n \gg k$. ↦ ss
+Let $x$ be the root. Then $x^2 = x+1$. ↦ U
+Find all $x$ with $x^3 = x$. ↦ a
+The update is $t = t+1$. ↦ a
 """
 OPAQUE = r"""
 $e^\epsilon(\Pr[A]+\delta) = e^\epsilon\Pr[A]+e^\epsilon\delta$ ↦ P
@@ -140,3 +155,19 @@ PASSAGES = [
 @pytest.mark.parametrize(("text", "expected"), PASSAGES)
 def test_passage(outcome, text, expected):
     assert outcome(text.replace(" ¶ ", "\n\n")) == expected
+
+
+def test_a_general_fact_is_proved_beyond_the_case_in_force(check):
+    *_, general, particular = check(r"Take $x = 1$. Then $e^x \ge 1+x$ and $e^x \le 1+2x$.")
+    assert general and particular
+    assert (general.notes, particular.notes) == ((), ("with: x = 1 (line 1)",))
+
+
+def test_a_theorem_does_not_prove_itself(outcome):
+    theorem = r"\begin{theorem} $\Pr[A] = 1/2$ \end{theorem}"
+    assert "P" not in outcome(theorem + r"\begin{proof} $\Pr[A] = \int p = 2/4$ \end{proof}")
+
+
+def test_an_open_step_says_what_it_needs(check):
+    (result,) = check(r"$\sqrt{a^2b} = a\sqrt b$")
+    assert result.reason.startswith("it holds if a > 0,")

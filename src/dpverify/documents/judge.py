@@ -21,7 +21,14 @@ _ROUNDED = "to the digits shown, rounded or truncated"
 
 
 def judge(step: Step, question: Question) -> Result:
+    if question.link in question.given:
+        return Result(step, "assumed", "repeats a condition")
+    if question.general and (result := _Judge(step, question.general).quick_proof()):
+        return result
     result = _Judge(step, question).result()
+    if result and question.circular:
+        reason = "the theorem and its proof agree here; the step itself is not checked"
+        return replace(result, status="assumed", reason=reason)
     if result.status == "refuted" and step.bypass:
         return replace(result, bypassed=bool(_Judge(step, step.bypass).result()))
     if result.status in ("proved", "refuted") or not question.earlier:
@@ -70,6 +77,13 @@ class _Judge:
                 question.doubt if question.terms and question.doubt else verdict.reason
             )
         return self._failed(verdict)
+
+    def quick_proof(self) -> Result | None:
+        given, integers = self.premises.given, self.premises.integers
+        verdict = prove_relations(
+            [self.link], given, integers, where_defined=True, low_effort=True, timeout=None
+        )
+        return self._proved(verdict, "") if verdict else None
 
     def _attempt(self, links: Sequence[Formula]) -> Verdict:
         given, integers = self.premises.given, self.premises.integers
@@ -144,7 +158,11 @@ class _Judge:
 
         def proves(more: list[Formula], whole: list[str]) -> bool:
             links, given = [self.link], [*known, *more]
-            return bool(prove_relations(links, given, whole, where_defined=True, low_effort=True))
+            return bool(
+                prove_relations(
+                    links, given, whole, where_defined=True, low_effort=True, timeout=None
+                )
+            )
 
         more = [x for x in given if x not in known]
         if not proves(more, integers):

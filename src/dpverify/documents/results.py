@@ -71,7 +71,8 @@ class Result:
 
     def _terms(self) -> dict[str, str]:
         question = self.step.question
-        return dict([*(question.terms if question else ()), *self.step.terms])
+        found = (*question.spellings, *question.terms) if question else ()
+        return dict([*found, *self.step.terms])
 
 
 def summary(results: Iterable[Result]) -> str:

@@ -36,6 +36,12 @@ class Question:
     uses: tuple[str, ...] = ()
     #: Each opaque term's variable, and the term as the author wrote it.
     terms: tuple[tuple[str, str], ...] = ()
+    #: The same for the terms in `given`.
+    spellings: tuple[tuple[str, str], ...] = ()
+    #: Whether it takes for granted the theorem that is being proved.
+    circular: bool = False
+    #: The same relation, for all values of the names that the text has fixed.
+    general: Question | None = None
     #: The same relation with the values that its variables had earlier in the text.
     earlier: Question | None = None
 

@@ -112,7 +112,8 @@ class Cursor:
         start, end = min(t.start for t in tokens), max(t.end for t in tokens)
         inner = [t.text for t in tokens if t.kind] + list(f.names_in(*args))
         self.mentions[name] = frozenset(inner)
-        self.terms.setdefault(name, Term(kind, start, end, head, args))
+        closed = self.terms.keys().isdisjoint(f.names_in(*args))
+        self.terms.setdefault(name, Term(kind, start, end, head, args if closed else ()))
         return f.name(name)
 
 

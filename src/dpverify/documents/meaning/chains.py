@@ -276,7 +276,8 @@ class Chain:
         question = self._question(0, value, "==", derived)
         self.context.add_variant(value, _STATEMENT, last.formula)
         line = self._place(len(self.signs) - 1).line
-        question = replace(question, uses=(*question.uses, f"the right side from line {line}"))
+        uses = (*question.uses, f"the right side from line {line}")
+        question = replace(question, uses=uses, circular=True)
         claim = str(f.relate(value.formula, "==", last.formula))
         return [] if question.lopsided else [Step(entry.place, claim, question=question)]
 

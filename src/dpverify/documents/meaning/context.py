@@ -48,6 +48,8 @@ class Definition:
     parameters: tuple[str, ...] = ()
     #: The section or block in which it stands, which it may outlast.
     section: Scope | None = None
+    #: Whether it gives the value of an opaque term, which only a theorem does.
+    is_opaque: bool = False
 
 
 @dataclass(eq=False)
@@ -65,6 +67,8 @@ class Condition:
     firm: bool = True
     #: The number of claims before it.
     claims: int = 0
+    #: Whether the prose marks it as an assumption. A bare `a <= b` may just be a fact.
+    cued: bool = True
     hidden_by: list[Scope] = field(default_factory=list)
 
     @property

@@ -49,9 +49,21 @@ _CLAUSES = word_set(
     "; we is are has have was which show prove verify check note observe recall deduce"
 )
 _HARMLESS = _pattern(
-    """(?:that )?we (?:have|are given)| of (?:the )?(?:size|order|length|dimension|scale)| to be|
+    """of (?:the )?(?:size|order|length|dimension|scale)| to be|
     (?:it )?is the case| (?:the )?values? of"""
 )
+#: Turns of phrase, and the plain words that they amount to.
+_PARAPHRASES = [
+    (_pattern("given that"), "assuming"),
+    (_pattern("conditioned on"), "if"),
+    (_pattern("(?:for|at|with) which"), "so"),
+    (_pattern("(if|when|suppose|assume)(?: that)? we (?:have|are given)"), r"\1"),
+    (_pattern("(?:this|that|which|either|any|each|first|second|worst|former|latter) case"), "then"),
+    (_pattern("let us(?! (?:now )?(?:assume|suppose|define|write|take|set|fix))| let's"), "we"),
+    (_pattern(r"taking (?:the |a )?(?:log|expect|square|root|deriv|limit|union|recipro)\w*"), "so"),
+    (_pattern(r"putting (?:\w+ ){0,3}together"), "so"),
+    (_HARMLESS, " "),
+]
 _UNIVERSAL = _pattern("all|any|every|each|arbitrary|general")
 
 #: The sentence sets up an equation or a requirement, which need not hold everywhere.
@@ -102,6 +114,8 @@ SETTING = re.compile(
 )
 #: The clause says that something has changed.
 CHANGING = _pattern("instead|now|new|updated?|changes?|this time|(?:rises|drops|falls|grows) to")
+#: The value after these words is only nearby.
+NEARBY = re.compile(r"\b(?:around|near|about|close to|beyond|past|above|below)\s*$")
 #: Cues that may repeat what a name stands for, rather than change it.
 RECALLING = ("write", "writing", "where", "given")
 REMINDING = re.compile(r"\b(?:since|because|as|(?:note|recall) that)\s*$", re.IGNORECASE)
@@ -151,7 +165,9 @@ def sentence_ends(prose: str) -> list[int]:
 
 def cue(before: str, previous: Cue | None) -> Cue:
     """The cue that the words `before` a formula give. `previous` is that of the formula before."""
-    text = _HARMLESS.sub(" ", before[-300:]).lower().replace("given that", "assuming")
+    text = before[-300:].lower()
+    for pattern, meaning in _PARAPHRASES:
+        text = pattern.sub(meaning, text)
     words = re.findall(r"[a-z]+|[,;:]", text)
     universal = bool(_UNIVERSAL.search(" ".join(words[-4:])))
     while words and words[-1] in (":", ","):
@@ -164,7 +180,7 @@ def cue(before: str, previous: Cue | None) -> Cue:
         if (
             kind
             and distance <= reach
-            and (reach > 3 or not re.search(r",\s*$", before) or not distance)
+            and (reach > 3 or not re.search(r"[,:]\s*$", before) or not distance)
         ):
             return Cue(kind, word, universal)
         if (

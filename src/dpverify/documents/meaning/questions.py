@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from dpverify.core import formula as f
 from dpverify.core.formula import Formula
@@ -59,7 +60,7 @@ class Resolver:
         if key in self._open or len(self._open) > _DEEPEST:
             self.incomplete = True
             return None
-        if name in self._keep and not entry.value.is_literal:
+        if name in self._keep:
             return None
         body = entry.value
         if args:
@@ -93,11 +94,14 @@ def ask(
     context: Context, sources: Sources, left: Expression, relation: str, right: Expression
 ) -> Question:
     """The question whether `left` and `right` stand in `relation` at this point of the text."""
-    question = _question(context, sources, left, relation, right, lapsed=False)
+    put = partial(_question, context, sources, left, relation, right)
+    question = put()
     if any(context.definition(name, lapsed=True) for name in question.link.names):
-        earlier = _question(context, sources, left, relation, right, lapsed=True)
+        earlier = put(lapsed=True)
         return replace(question, earlier=earlier if earlier.link != question.link else None)
-    return question
+    values = {x: context.definition(x) for x in left.names if x in right.names}
+    fixed = [x for x, entry in values.items() if entry and entry.value and entry.value.is_literal]
+    return replace(question, general=put(free=fixed)) if fixed else question
 
 
 def written(sources: Sources, terms: Iterable[tuple[str, Term]]) -> tuple[tuple[str, str], ...]:
@@ -110,10 +114,12 @@ def _question(
     left: Expression,
     relation: str,
     right: Expression,
-    lapsed: bool,
+    lapsed: bool = False,
+    free: Iterable[str] = (),
 ) -> Question:
     # The limit of a sum stays a whole number, whatever was solved for it.
     keep = [x for x in whole_in(left.formula, right.formula) if _is_implied(context, x)]
+    keep += free
     resolve = Resolver(context, lapsed=lapsed, keep=keep)
     link = f.relate(resolve(left), relation, resolve(right))
     terms = dict(resolve.terms)
@@ -127,11 +133,12 @@ def _question(
         other = Resolver(context, kind, lapsed, keep)
         variants.append((kind, f.relate(other(left), relation, other(right))))
     doubt = "its definitions are circular or too large to put in" if resolve.incomplete else ""
-    said = _relevant(context, resolve, link)
+    other = Resolver(context, lapsed=lapsed, keep=link.names)
+    said = _relevant(context, resolve, other, link)
     active = [x for x in said if x.source.active]
     given = [x for x in active if x.source.compares][-_MOST_GIVEN:]
     integers = [x.link.args[0] for x in active if x.source.relation == "integer"]
-    maybe = _still_meant(said)
+    maybe = [x for x in _still_meant(said) if x != link]
     sides = [set(side.names) for side in link.args]
     openness, tacit = _openness(context, link, said, given, terms)
     if terms and (relation != "==" or any(terms.keys() - side for side in sides)):
@@ -152,7 +159,11 @@ def _question(
         sides[0] != sides[1],
         tuple(variants),
         uses=uses,
-        terms=written(sources, resolve.terms.items()),
+        terms=written(sources, terms.items()),
+        spellings=written(
+            sources, ((x, other.terms[x]) for y in given for x in y.link.names if x in other.terms)
+        ),
+        circular=any(x.scope.is_theorem and x.is_opaque for x in resolve.used.values()),
     )
 
 
@@ -163,15 +174,14 @@ def _recent(entry: Definition) -> bool:
 
 def _is_implied(context: Context, name: str) -> bool:
     entry = context.definition(name)
-    return bool(entry and entry.origin == "implied")
+    return bool(entry and entry.origin == "implied" and entry.value and not entry.value.is_literal)
 
 
-def _relevant(context: Context, resolve: Resolver, link: Formula) -> list[_Said]:
+def _relevant(context: Context, resolve: Resolver, other: Resolver, link: Formula) -> list[_Said]:
     """The conditions on the variables of `link`, and on those that they are compared with."""
     reached = set(link.names)
     if not reached:
         return []
-    other = Resolver(context, lapsed=resolve.lapsed, keep=reached)
     said = []
     for c in context.conditions:
         raw = (*c.left.names, *c.right.names)
@@ -217,7 +227,8 @@ def _openness(
         unread = x.source.relation == "unread" or x.opaque
         if unread and x.source.active and (shared := x.names.intersection(names)):
             return f"the text has a condition on {_listed(shared)} that could not be used", []
-    given = [*given, *(x for x in said if x.source.active and x.source.relation == "any")]
+    given = [x for x in given if x.source.cued or x.source.bound]
+    given += (x for x in said if x.source.active and x.source.relation == "any")
     if loose := [name for name in names if not any(name in x.names for x in given)]:
         return f"the text gives no range for {_listed(loose)}", []
     linked = {name for x in given if len(x.names) > 1 for name in x.names}

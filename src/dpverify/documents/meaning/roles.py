@@ -57,10 +57,12 @@ class Roles:
             context.forget_definitions_using(target.name, value.names)
         term = target.terms.get(target.name)
         parameters = tuple(arg.text for arg in term.args) if term and key != target.name else ()
-        if self.phrase.qualified and (origin == "implied" or parameters):
-            reach = "sentence"  # One branch of a definition by cases.
+
+        opaque = term is not None and origin == "implied" and not parameters
         scope, section = context.scope(reach), context.scope("block")
-        context.define(key, Definition(value, place, scope, origin, parameters, section))
+        if self.phrase.qualified == "if" or self.phrase.qualified and origin == "implied":
+            scope = context.sentence  # One branch of a definition by cases.
+        context.define(key, Definition(value, place, scope, origin, parameters, section, opaque))
         self.defining = True
         return _CASE if origin == "case" else f"defines {target.name}"
 
@@ -86,6 +88,8 @@ class Roles:
         if not key or left.name in right.names:
             return self._assume(left, "==", right) if cue.kind in ("if", "assume") else ""
         old = self.context.definition(key)
+        if right.is_literal and cues.NEARBY.search(self.phrase.before) and not cue.conditions:
+            return "names a value"
         if rough:
             return "" if old and not cue.conditions or left.terms else "gives a rough value"
         derived = bool(old and old.value and old.value.names)
@@ -94,7 +98,7 @@ class Roles:
                 return self.define(left, right, place, "case", self.reach)
             lasting = cue.word != "where" and right.names
             return self.define(left, right, place, "stated", "lasting" if lasting else self.reach)
-        if old and old.value:
+        if old and old.value and not (self.phrase.qualified and old.scope is self.context.sentence):
             is_case = self._is_new_case(old, old.value, right)
             return self.define(left, right, place, "case", "paragraph") if is_case else ""
         if not self._can_be_implied(left, right):
@@ -109,7 +113,7 @@ class Roles:
         """In a theorem, `a = \\Pr[...] = b` states what the probability is."""
         if self.context.theorem and left.name in left.terms and not right.terms:
             self.context.define(
-                left.name, Definition(right, place, self.context.theorem, "implied")
+                left.name, Definition(right, place, self.context.theorem, "implied", is_opaque=True)
             )
             return "the theorem states it"
         return ""
@@ -118,7 +122,9 @@ class Roles:
         cue, phrase = self.cue, self.phrase
         lone = [side.name for side in (left, right) if side.name and not side.terms]
         simple = bool(lone) and all(side.name in lone or not side.names for side in (left, right))
-        conditions = cue.conditions
+        conditions = cue.conditions or cue.word == "with" and phrase.statement.is_about_name
+        if self.defining and left.names and right.names and not simple:
+            return ""
         if self.defining and not Resolver(self.context)(left).names:
             return ""
         if not conditions and (not simple or cue.kind == "conclude") and not phrase.implied:
@@ -151,6 +157,7 @@ class Roles:
 
     def _assume(self, left: Expression, relation: str, right: Expression) -> str:
         self.context.assume(left, relation, right, self.reach)
+        self.context.conditions[-1].cued = self.cue.conditions or self.phrase.implied
         return _CONDITION
 
     def _can_be_implied(self, left: Expression, right: Expression) -> bool:

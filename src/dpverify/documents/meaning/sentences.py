@@ -46,8 +46,8 @@ class Phrase:
     clause: str
     #: Whether it follows the claim that it qualifies.
     trailing: bool = False
-    #: Whether a range or a hypothesis follows it.
-    qualified: bool = False
+    #: The kind of the cue, `for` or `if`, with which a condition follows it.
+    qualified: cues.Kind = ""
     #: Whether words say it, and so it is no step of its own.
     implied: bool = False
 
@@ -188,7 +188,7 @@ def _phrases(prose: list[str], statements: list[Statement]) -> list[Phrase]:
         if slot >= 0:
             moved = [replace(p, trailing=True) for p in (phrase, *said)]
             if cue.kind in ("if", "for"):
-                phrases[claim] = replace(phrases[claim], qualified=True)
+                phrases[claim] = replace(phrases[claim], qualified=cue.kind)
             phrases[slot:slot] = moved
             slot, claim = slot + len(moved), claim + len(moved)
         else:

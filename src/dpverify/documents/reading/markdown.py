@@ -9,6 +9,7 @@ from dpverify.documents.reading.macros import Expander
 from dpverify.documents.reading.pieces import (
     MATH_ENVIRONMENT,
     Break,
+    Gap,
     Math,
     Piece,
     blanked,
@@ -45,6 +46,7 @@ def read_markdown(
     """The pieces of `text`, which starts at offset `base`. Plain text has no indented code."""
     text, marks = _blocks(_FRONT_MATTER.sub(lambda found: blanked(found[0]), text), plain)
     kramdown = r"\\(" in text or r"\\)" in text
+    closer = _Closer(text)
     position = done = 0
     while True:
         found = _START.search(text, position)
@@ -72,10 +74,12 @@ def read_markdown(
             pieces = directive(text[position:end], base + start, base + end)
             position = end + len(closing)
         elif found["ticks"]:
-            if span := _closing(text, position, f"(?<!`){found[0]}(?!`)", escapes=False):
+            if span := closer.find(position, f"(?<!`){found[0]}(?!`)", escapes=False):
                 pieces, position = [" code "], span[1]
         elif found["environment"] or found["fence"]:
-            if not (span := _formula(text, found, kramdown)):
+            if not (span := _formula(closer, found, kramdown)):
+                if found["environment"] or found[0].startswith("\\\\"):
+                    yield Gap("This formula is never closed.", base + start, base + position)
                 continue
             body = text[position : span[0]]
             if (found["name"] or "").startswith("alignat"):
@@ -134,24 +138,36 @@ def _blocks(text: str, plain: bool) -> tuple[str, list[tuple[int, Break]]]:
     return "\n".join(lines), sorted(marks, key=lambda mark: mark[0])[::-1]
 
 
-def _closing(text: str, start: int, closing: str, escapes: bool = True) -> tuple[int, int] | None:
-    """The span of the next `closing`. Only a display may hold an empty line."""
-    display = closing.startswith((r"\$\$", r"\\end"))
-    passed = r"|\\text\w*\{[^{}\n]*\}|\\[^\n]" if escapes else ""
-    pattern = re.compile(rf"(?P<end>{closing})|(?P<blank>\n[ \t]*\n){passed}")
-    for found in pattern.finditer(text, start, start + _LONGEST_FORMULA):
-        if found["end"]:
-            return found.span()
-        if found["blank"] and not display:
-            break
-    return None
+class _Closer:
+    """Finds closing delimiters, and passes over no stretch twice in vain."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._absent_until: dict[str, int] = {}
+
+    def find(self, start: int, closing: str, *, escapes: bool = True) -> tuple[int, int] | None:
+        """The span of the next `closing`. Only a display may hold an empty line."""
+        if start < self._absent_until.get(closing, 0):
+            return None
+        display = closing.startswith((r"\$\$", r"\\end"))
+        passed = r"|\\text\w*\{[^{}\n]*\}|\\[^\n]" if escapes else ""
+        pattern = re.compile(rf"(?P<end>{closing})|(?P<blank>\n[ \t]*\n){passed}")
+        stop = len(self.text)
+        for found in pattern.finditer(self.text, start):
+            if found["end"] and found.start() - start <= _LONGEST_FORMULA:
+                return found.span()
+            if found["end"] or found["blank"] and not display:
+                stop = found.start() - _LONGEST_FORMULA * bool(found["end"])
+                break
+        self._absent_until[closing] = stop
+        return None
 
 
-def _formula(text: str, opening: re.Match[str], kramdown: bool) -> tuple[int, int] | None:
+def _formula(closer: _Closer, opening: re.Match[str], kramdown: bool) -> tuple[int, int] | None:
     """The span of what closes the formula, unless `opening` is a price or an escaped bracket."""
-    fence, start = opening[0], opening.end()
+    text, fence, start = closer.text, opening[0], opening.end()
     closing = re.escape(f"\\end{{{opening['name']}}}") if opening["name"] else _CLOSINGS[fence]
-    if kramdown and fence in (r"\(", r"\[") or not (span := _closing(text, start, closing)):
+    if kramdown and fence in (r"\(", r"\[") or not (span := closer.find(start, closing)):
         return None
     body = text[start : span[0]]
     wordy = bool(_WORDS.search(re.sub(r"\\[a-z]+\{[^{}]*\}|%.*", "", body)))
