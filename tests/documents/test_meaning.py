@@ -67,6 +67,7 @@ Our table has $n = 100$ rows. ¶ The error is then $1/\sqrt n \approx 0.3$. ↦ 
 Expand around $x = 0$. Then $e^x-1 = x+x^2$. ↦ aR
 The exponent is least at $t = \ln 2$, where $e^t-t = 2-\ln 2$. ↦ aP
 Put $t = \ln(k/\delta)$. Then $ke^{-t} = \delta^2$. ↦ aR
+Let $Z = 2(1+x) = 2+x$. Then $2Z = 4+2x$. ↦ aRU
 """
 CONDITIONS = r"""
 For $0 < \eta \le 1$, $e^\eta \le 1+2\eta$. ↦ aaP

@@ -10,11 +10,16 @@ from dpverify.core.workers import spread
 from dpverify.documents.results import Result
 from dpverify.documents.steps import Step
 
-DEFAULT_TIMEOUT = 5.0
+DEFAULT_TIMEOUT = 10.0
 
 
-def check_step(step: Step, *, timeout: float | None = DEFAULT_TIMEOUT) -> Result:
-    """The result of one step. It depends on no other, so steps can be checked in any order."""
+def check_step(
+    step: Step, *, timeout: float | None = DEFAULT_TIMEOUT, thorough: bool = False
+) -> Result:
+    """The result of one step. It depends on no other, so steps can be checked in any order.
+
+    With `thorough`, the search for a proof goes on for as long as that of `prove`.
+    """
     question = step.question
     if question is None:
         return Result(step, step.status, step.reason)
@@ -22,7 +27,7 @@ def check_step(step: Step, *, timeout: float | None = DEFAULT_TIMEOUT) -> Result
 
     def work() -> Result:
         try:
-            return judge(step, question)
+            return judge(step, question, thorough)
         except InputError as problem:  # With its definitions put in, it is past a limit.
             raise Undecided(str(problem).partition("\n")[0]) from None
 
@@ -36,13 +41,14 @@ def check_steps(
     steps: Iterable[Step],
     *,
     timeout: float | None = DEFAULT_TIMEOUT,
+    thorough: bool = False,
     progress: Callable[[str, int, int], None] | None = None,
 ) -> list[Result]:
     """The result of each step, in order. Within `workers`, they share the steps."""
     steps = list(steps)
     results: list[Result] = []
     try:
-        for result in spread(partial(check_step, timeout=timeout), steps):
+        for result in spread(partial(check_step, timeout=timeout, thorough=thorough), steps):
             results.append(result)
             if progress:
                 progress("checking", len(results), len(steps))

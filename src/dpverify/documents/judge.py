@@ -20,12 +20,12 @@ from dpverify.proofs.verdict import Counterexample, Verdict, point_text
 _ROUNDED = "to the digits shown, rounded or truncated"
 
 
-def judge(step: Step, question: Question) -> Result:
+def judge(step: Step, question: Question, thorough: bool) -> Result:
     if question.link in question.given:
         return Result(step, "assumed", "repeats a condition")
     if question.general and (result := _Judge(step, question.general).quick_proof()):
         return result
-    result = _Judge(step, question).result()
+    result = _Judge(step, question, thorough).result()
     if result and question.circular:
         reason = "the theorem and its proof agree here; the step itself is not checked"
         return replace(result, status="assumed", reason=reason)
@@ -37,7 +37,11 @@ def judge(step: Step, question: Question) -> Result:
     worked_out = not question.earlier.link.names and _rounded(question, question.link)
     doubt = question.doubt or question.earlier.doubt if worked_out else "the values may be others"
     earlier = _Judge(step, replace(question.earlier, doubt=doubt)).result()
-    if earlier.status == "refuted" or earlier and question.lopsided:
+    left, right = (set(side.names) for side in question.link.args)
+    remaining = set(question.earlier.link.names)
+    # A name on both sides is probably meant to be free, unless the step is plain arithmetic.
+    needs_values = question.lopsided and (not remaining or left & right <= remaining)
+    if earlier.status == "refuted" or earlier and needs_values:
         return earlier
     if not earlier and not worked_out:
         return result
@@ -52,7 +56,8 @@ def _rounded(question: Question, link: Formula) -> list[Formula]:
 
 
 class _Judge:
-    def __init__(self, step: Step, question: Question) -> None:
+    def __init__(self, step: Step, question: Question, thorough: bool = False) -> None:
+        self.thorough = thorough and step.status == "unknown" and not question.doubt
         self.step, self.question, self.link = step, question, question.link
         self.premises = Premises(question)
 
@@ -72,10 +77,12 @@ class _Judge:
             return self._with_several_roundings(numbers)
         if question.approximate and self.link.names:
             return self._open(f"the approximation depends on {', '.join(self.link.names)}")
-        if verdict.status == "unknown" and not self._cautious_refutation(self.link, quick=True):
-            return self._open(
-                question.doubt if question.terms and question.doubt else verdict.reason
-            )
+        quick = bool(question.doubt or question.openness)
+        if verdict.status == "unknown" and not self._cautious_refutation(self.link, quick=quick):
+            if question.terms and question.doubt:
+                return self._open(question.doubt)
+            longer = not self.thorough and verdict.reason.startswith("no proof")
+            return self._open(verdict.reason, *["--thorough searches longer"] * longer)
         return self._failed(verdict)
 
     def quick_proof(self) -> Result | None:
@@ -87,11 +94,10 @@ class _Judge:
 
     def _attempt(self, links: Sequence[Formula]) -> Verdict:
         given, integers = self.premises.given, self.premises.integers
-        hopeless = self.step.status != "unknown" or bool(self.question.doubt)
         if self.question.lopsided and (found := _quick_point(links, given, integers)):
             return Verdict("refuted", "", "", counterexample=found)
         return prove_relations(
-            links, given, integers, where_defined=True, low_effort=hopeless, timeout=None
+            links, given, integers, where_defined=True, low_effort=not self.thorough, timeout=None
         )
 
     def _proved(self, verdict: Verdict, manner: str) -> Result:

@@ -28,6 +28,9 @@ def run(
     everything: Annotated[
         bool, typer.Option("--all", "-a", help="Also show proved, assumed and skipped steps.")
     ] = False,
+    thorough: Annotated[
+        bool, typer.Option("--thorough", help="Search longer for the proofs of hard steps.")
+    ] = False,
     timeout: output.Timeout = None,
     jobs: output.Jobs = 1,
     scheduler: output.Scheduler = None,
@@ -43,7 +46,7 @@ def run(
         raise typer.Exit(output.BAD_INPUT)
     steps = [step for document in documents for step in document.steps]
     with workers(jobs, scheduler=scheduler), output.progress_bar() as progress:
-        results = check_steps(steps, progress=progress, **output.limit(timeout))
+        results = check_steps(steps, thorough=thorough, progress=progress, **output.limit(timeout))
     if as_json:
         output.show_json(result.to_json() for result in results)
     else:

@@ -118,7 +118,8 @@ def _random(reader: Reader, first: int, name: str) -> Formula | None:
     start = reader.index
     reader.skip_scripts()
     head = "Pr" if name[0] == "P" else name.partition("_")[0]
-    if reader.peek().text in ("(", "[", r"\{"):
+    product = [reader.peek(ahead).text for ahead in range(3)] == ["(", "1", "-"] and name == "P"
+    if reader.peek().text in ("(", "[", r"\{") and not product:
         reader.skip()
     elif "_bb" in name:
         operators.skip_operand(reader, wide=False)

@@ -24,6 +24,7 @@ _STARTERS = {r"\frac", r"\binom", r"\infty", "√", r"\|", *OPENERS, *v.ACCENTS}
 _BRACKETS = {"(": ")", "[": "]", r"\{": r"\}", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
 _ROUNDING = {r"\lfloor": "floor", r"\lceil": "ceiling"}
 _BETWEEN_TERMS = {"", "+", ",", *v.RELATIONS}
+_BEFORE_SIGNS = {"-", "*", "/", "|", *_BETWEEN_TERMS, *OPENERS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -288,7 +289,7 @@ class Reader(Cursor):
         result = self.group()
         after = self.peek().text
         alone = before in _BETWEEN_TERMS | OPENERS and after in {"-", *_BETWEEN_TERMS, *CLOSERS}
-        if loose and not alone:
+        if loose and not alone or inside[0] in ("+", "-") and before not in _BEFORE_SIGNS:
             self.fail("Braces do not show when typeset. Put this sum in brackets.", token)
         return result
 
@@ -296,6 +297,10 @@ class Reader(Cursor):
         outer, self.in_bars = self.in_bars, self.next().text == "|"
         first = self.index
         inside = self.sum()
+        later = sum(token.text == "|" for token in self.tokens[self.index : self.index + 50])
+        between = _is_digit(self.tokens[self.index - 1]) and self.peek(1).kind == "name"
+        if self.in_bars and between and later > 2 and self.tokens[self.index - 2].text != "^":
+            self.fail("This bar may open or close an absolute value. Use \\lvert and \\rvert.")
         self.close("|" if self.in_bars else r"\rvert")
         self.in_bars = outer
         if inside.is_call("Abs") and self.take("_"):
@@ -316,11 +321,11 @@ class Reader(Cursor):
         if self.peek().text == "." and _is_digit(self.peek(1)):
             text += self.next().text + self.digits()
             self.take(r"\dots")
-        ahead = "".join(t.text if t.gap == TOUCHING else " " for t in map(self.peek, range(6)))
-        found = re.match(r"[eE]([-+]?)([0-9]{1,3})(?![\w.^{\\])", ahead)
-        if found and (text == "1" or int(found[2]) > 2):  # 1e-5, but not 2e-1.
+        ahead = "".join(t.text if t.gap == TOUCHING else " " for t in map(self.peek, range(8)))
+        found = re.match(r"[eE](\{)?([-+]?)([0-9]{1,3})(?(1)\})(?![\w.^{\\])", ahead)
+        if found and (text == "1" or int(found[3]) > 2):  # 1e-5, but not 2e-1.
             self.index += found.end()
-            text += found[0]
+            text += f"e{found[2]}{found[3]}"
         if len(text) > MAX_DIGITS // 2:
             self.fail(f"A number may have at most {MAX_DIGITS // 2:,} digits.", self.tokens[first])
         if text == "1" and self.peek().text in ("[", r"\{"):

@@ -261,6 +261,8 @@ def _join_thousands(tokens: list[Token]) -> list[Token]:
         if 0 < digits <= 3 and (comma or token.gap == SPACED):
             ahead = tokens[index + comma : index + comma + 4]
             group = "".join(t.text if t.text.isdigit() else " " for t in ahead).ljust(4)
+            if len(ahead) == 4 and ahead[3].gap == SPACED:
+                group = group[:3] + " "
             sure = token.text != "," or (
                 group[0] != " " and ahead[0].gap == TOUCHING and (not brackets or group[0] == "0")
             )

@@ -63,7 +63,7 @@ SILENT = commands("label tag hspace vspace phantom hphantom vphantom mspace colo
 WRAPPERS = {
     **dict.fromkeys(commands("boxed ensuremath mathop mathrel mathbin mathord mathopen"), 1),
     **dict.fromkeys(commands("mathclose smash mathclap mathllap mathrlap lefteqn shoveleft"), 1),
-    **dict.fromkeys(commands("shoveright mathnormal underbrace overbrace cancel"), 1),
+    **dict.fromkeys(commands("shoveright mathnormal underbrace overbrace cancel num"), 1),
     r"\textcolor": 2,
 }
 SIZES = commands("big Big bigg Bigg middle bigm Bigm biggm Biggm")

@@ -155,6 +155,10 @@ class Chain:
         if index == 0 and right.terms:  # In `Z = \sum_i w_i = 1 + e`, the closed form is the value.
             value = next(self._closed_sides(), right)
             place = self._place(next((i for i, x in enumerate(self.sides[1:]) if x is value), 0))
+        if index == 0 and right is self.sides[1]:  # If the chain has a slip, either may be meant.
+            others = [side for side in self._closed_sides() if side is not value][-2:]
+            meant = {f"{left.formula} is {side.formula}": side.formula for side in others}
+            value = replace(value, variants={**value.variants, **meant}) if meant else value
         if sign == "=:":
             reason = self.roles.define(right, left, place, "stated", "lasting")
         elif sign == ":=":
@@ -274,7 +278,7 @@ class Chain:
         variants = {f"the proof ends with {other}": other for other in others}
         derived = replace(last, variants={**last.variants, **variants})
         question = self._question(0, value, "==", derived)
-        self.context.add_variant(value, _STATEMENT, last.formula)
+        self.context.add_variant(value.formula, _STATEMENT, last.formula)
         line = self._place(len(self.signs) - 1).line
         uses = (*question.uses, f"the right side from line {line}")
         question = replace(question, uses=uses, circular=True)

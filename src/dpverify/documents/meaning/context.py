@@ -198,12 +198,11 @@ class Context:
             if (entry := self.definition(other)) and entry.value and name in entry.value.names:
                 self.define(other, Definition(None, entry.place, entry.scope))
 
-    def add_variant(self, value: Expression, kind: str, formula: Formula) -> None:
+    def add_variant(self, value: Formula, kind: str, formula: Formula) -> None:
         """Give another reading to every name that stands for `value`."""
-        other = replace(value, variants={**value.variants, kind: formula})
-        for entries in self._definitions.values():
-            if entries[-1].value is value:
-                entries[-1].value = other
+        for *_, entry in self._definitions.values():
+            if entry.value and entry.value.formula is value:
+                entry.value = replace(entry.value, variants={**entry.value.variants, kind: formula})
 
     def assume(
         self, left: Expression, relation: str, right: Expression, reach: Reach, firm: bool = True

@@ -220,7 +220,10 @@ def _openness(
     for x in said:
         if x.source.relation == "particular" and x.source.active and x.link.args[0].text in names:
             return f"{x.link.args[0]} stands for a particular value", []
-    piecewise = any(node.kind == "call" and node.text in _PIECEWISE for node in link.walk())
+    kinks = [
+        {x for x in side.walk() if x.kind == "call" and x.text in _PIECEWISE} for side in link.args
+    ]
+    piecewise = kinks[0] != kinks[1]
     if link.text == "==" and not piecewise:
         return "", []
     for x in said:

@@ -164,7 +164,7 @@ class Roles:
         """Whether a bare equation can define its left side."""
         term = left.terms.get(left.name)
         if term and _key(left) != left.name:
-            return all(arg.text in right.names for arg in term.args)
+            return not right.name and all(arg.text in right.names for arg in term.args)
         if term:
             return self.context.theorem is not None
         return left.name not in Resolver(self.context)(right).names  # Else it rearranges one.
