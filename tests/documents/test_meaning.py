@@ -62,7 +62,7 @@ Suppose the budget is $\epsilon = 2$ and there are $k = 4$ queries. ¶ Each gets
 A count has sensitivity $\Delta = 1$, so with $\epsilon = 0.1$ the scale is $\Delta/\epsilon = 100$. ↦ aaR
 Let $\sigma^2 = 2/\epsilon$. Then $\sigma^4\epsilon^2 = 4$. ↦ aP
 Let $f(x) = 2x$ and $x^* = 3$, for which $f(x^*) = 6$. ↦ aaP
-The loss is $\ell(y) = y$ if $y > 0$, and $\ell(y) = -y$ if $y < 0$. Hence $\ell(-1) = 1$. ↦ aaaas
+The loss is $\ell(y) = y$ if $y > 0$, and $\ell(y) = -y$ if $y < 0$. Hence $\ell(-1) = 1$. ↦ saaas
 Our table has $n = 100$ rows. ¶ The error is then $1/\sqrt n \approx 0.3$. ↦ aR
 Expand around $x = 0$. Then $e^x-1 = x+x^2$. ↦ aR
 The exponent is least at $t = \ln 2$, where $e^t-t = 2-\ln 2$. ↦ aP
