@@ -53,6 +53,7 @@ class Frame:
 
     def value(self, formula: Formula, proofs: Proofs) -> Value:
         """The normal form of `formula`, which is required to be defined."""
+        self.require_known(formula)
         parts: dict[Atom, Value] = {}
 
         def hide(node: Formula) -> Formula:
@@ -69,6 +70,11 @@ class Frame:
         for condition in normaliser.conditions:
             self.need(*condition.sign, proofs)
         return value
+
+    def require_known(self, formula: Formula) -> None:
+        """A name that is not known here could be taken for an index later."""
+        unknown = set(formula.names) - self.variables - self.families
+        require(not unknown, f"{formula} uses {min(unknown, default='')}, which is not known here")
 
     def whole(self, formula: Formula, proofs: Proofs) -> Value:
         """The same for an integer. Sums, products and powers such as 2**n of integers are too."""

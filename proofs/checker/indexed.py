@@ -44,13 +44,14 @@ def first_frame(
     for name in dict.fromkeys(families):
         alone = names.count(name) > families.count(name) or name in integers
         require(not alone, f"{name} is used both with and without a subscript")
-    scope = scope_of([x for x in given if not any(map(_is_compound, x.walk()))], integers)
+    scope = scope_of([x for x in given if not is_compound(x)], integers)
     variables = frozenset((*f.names_in(*links, *given), *integers)).difference(families)
     return Frame(scope, variables, frozenset(families), tuple(given), ledger)
 
 
-def _is_compound(node: Formula) -> bool:
-    return node.kind == "index" or bool(node.span)
+def is_compound(link: Formula) -> bool:
+    """Whether an assumption enters only by a step, as it holds a member or a range."""
+    return any(node.kind == "index" or node.span for node in link.walk())
 
 
 def for_any_index(frame: Frame, link: Formula, proofs: dict[str, Any]) -> tuple[Frame, Formula]:
@@ -98,7 +99,7 @@ def without_abs(relation: Formula) -> list[Formula]:
 def _terms(frame: Frame, step: Step) -> Frame:
     """A `sum` is defined if every term is. If every term has `relation` to zero, so has the sum;
     for `>` there must be a term. With linearity, this compares two sums term by term."""
-    node, relation, proofs = _sum_in(step), step["relation"], step["proofs"]
+    node, relation, proofs = _sum_in(frame, step), step["relation"], step["proofs"]
     require(relation in (None, ">", ">=", "=="), f"a sum does not inherit {relation} 0")
     inside, index = frame.over(node.span, proofs)
     inside = after(inside, step["steps"])
@@ -118,7 +119,7 @@ def _around(frame: Frame, step: Step) -> Frame:
 
     With `terms` on both parts, a sum is at least any one of its non-negative terms.
     """
-    node, index, proofs = _sum_in(step), parsed(step["at"]), step["proofs"]
+    node, index, proofs = _sum_in(frame, step), parsed(step["at"]), step["proofs"]
     _require_inside(frame, index, node.span, proofs)
     whole = f.add(term_at(node, index), *parts_around(node, index))
     return frame.knowing(frame.sign(f.relate(node, "==", whole), proofs))
@@ -132,7 +133,7 @@ def parts_around(node: Formula, index: Formula) -> tuple[Formula, Formula]:
 
 def _split(frame: Frame, step: Step) -> Frame:
     """A `sum` is the one up to `at` plus the one beyond, if first - 1 <= at <= last."""
-    node, middle, proofs = _sum_in(step), parsed(step["at"]), step["proofs"]
+    node, middle, proofs = _sum_in(frame, step), parsed(step["at"]), step["proofs"]
     index, first, last = node.span
     _require_inside(frame, middle, (index, f.sub(first, f.number(1)), last), proofs)
     return frame.knowing(frame.sign(split_at(node, middle), proofs))
@@ -146,7 +147,7 @@ def split_at(node: Formula, middle: Formula) -> Formula:
 
 def _shift(frame: Frame, step: Step) -> Frame:
     """A `sum` stays the same when its index is lowered `by` an integer, and the term follows."""
-    node, by, proofs = _sum_in(step), parsed(step["by"]), step["proofs"]
+    node, by, proofs = _sum_in(frame, step), parsed(step["by"]), step["proofs"]
     frame.whole(by, proofs)
     return frame.knowing(frame.sign(shifted(node, by), proofs))
 
@@ -161,7 +162,7 @@ def shifted(node: Formula, by: Formula) -> Formula:
 def _telescope(frame: Frame, step: Step) -> Frame:
     """If F(i) is the term of the `sum`, the sum of F(i + 1) exceeds it by F(last + 1) - F(first),
     provided that last >= first - 1."""
-    node, proofs = _sum_in(step), step["proofs"]
+    node, proofs = _sum_in(frame, step), step["proofs"]
     first, last = frame.limits(node.span, proofs)
     frame.need(last - first + UNITY, ">=", proofs)
     return frame.knowing(frame.sign(telescoped(node), proofs))
@@ -188,9 +189,10 @@ def _cases(frame: Frame, step: Step) -> Frame:
     return frame.knowing(frame.sign(fact, step["proofs"]))
 
 
-def _sum_in(step: Step) -> Formula:
+def _sum_in(frame: Frame, step: Step) -> Formula:
     node: Formula = parsed(step["sum"])
     require(node.is_call("Sum"), f"{node} is not a sum")
+    frame.require_known(node)
     return node
 
 

@@ -3,28 +3,27 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from dpverify.core import formula as f
-from dpverify.core.enclose import holds
 from dpverify.core.errors import InputError, Undecided
 from dpverify.core.formula import Formula
-from dpverify.numeric.search import find_point
 from dpverify.proofs.checker import FORMAT, check
-from dpverify.proofs.checker.families import at_size
+from dpverify.proofs.checker.frames import Frame
 from dpverify.proofs.checker.indexed import first_frame, for_any_index
 from dpverify.proofs.checker.ledger import Ledger, Rejected
-from dpverify.proofs.indexed.drafts import DEEP, FAILED, Draft, Trial
+from dpverify.proofs.indexed.drafts import FAILED, Draft, Trial
 from dpverify.proofs.indexed.sizes import refutation, small_sizes, witness
 from dpverify.proofs.indexed.tactics import proof_of
-from dpverify.proofs.refuting import refute
-from dpverify.proofs.verdict import Counterexample, Verdict, point_text
+from dpverify.proofs.verdict import Verdict
 from dpverify.symbolic.provers import LOW_WORK
 
 #: How many small sizes are searched for a counterexample: quickly, and then in earnest.
-_QUICK_SIZES, _FULL_SIZES = 6, 24
-#: How deep the search goes into sums inside sums.
-_DEPTH = 2
+_QUICK_SIZES, _FULL_SIZES = 4, 24
+#: How deep the search goes into sums inside sums, and the work for each goal without one.
+_EFFORTS = ((1, LOW_WORK // 10), (2, LOW_WORK))
+_UNDEFINED = "the claim is defined only if {}, and no proof of that was found"
 
 
 def judge(links: list[Formula], given: list[Formula], integers: Sequence[str]) -> Verdict:
@@ -32,7 +31,7 @@ def judge(links: list[Formula], given: list[Formula], integers: Sequence[str]) -
     text = " and ".join(map(str, links))
     integers = sorted({*integers, *_counting([*links, *given])})
     try:
-        first_frame(links, given, integers, Ledger())
+        start = first_frame(links, given, integers, Ledger())
     except Rejected as problem:
         raise InputError(f"In {text} or its assumptions, {problem}.") from None
     sizes = list(itertools.islice(small_sizes(given, integers), _FULL_SIZES))
@@ -48,7 +47,7 @@ def judge(links: list[Formula], given: list[Formula], integers: Sequence[str]) -
     if refuted is not None:
         return refuted
     try:
-        certificate["links"] = [_proof(link, links, given, integers) for link in links]
+        certificate["links"] = [_proof(link, start) for link in links]
         return Verdict.proved(check(certificate), certificate)
     except FAILED as problem:
         for quick, tried in ((True, sizes[_QUICK_SIZES:]), (False, sizes[:_QUICK_SIZES])):
@@ -57,36 +56,24 @@ def judge(links: list[Formula], given: list[Formula], integers: Sequence[str]) -
         raise Undecided(f"{problem}; no counterexample was found at small sizes") from None
 
 
-def _proof(
-    link: Formula, links: list[Formula], given: list[Formula], integers: list[str]
-) -> dict[str, Any]:
-    trial, ranges = Trial(LOW_WORK), {}  # type: ignore[var-annotated]
-    frame, relation = for_any_index(first_frame(links, given, integers, trial), link, ranges)
-    draft = Draft(frame)
-    for number, condition in enumerate(given):
-        compound = any(node.kind == "index" or node.span for node in condition.walk())
-        if compound and not condition.quantified()[1]:
-            with suppress(*FAILED):
-                draft = draft.ready(condition)
-            draft = draft.assuming(number, (), DEEP)
-    trial.gap = None
-    try:
-        draft.ready(relation).frame.sign(relation, {})
-    except Rejected:
-        if trial.gap is None:
-            raise
-        needs = trial.gap.sign.formula.substitute(frame.stand_ins.meaning)
-        raise Rejected(
-            f"the claim is defined only if {_readable(needs)}, and no proof of that was found "
-            "(a sum over an empty range is zero)"
-        ) from None
-    try:
-        proof = proof_of(draft, relation, _DEPTH)
-    except Rejected:
-        raise Rejected(
-            f"no proof of {link} was found; try smaller steps, such as a bound on each term first"
-        ) from None
-    return {**proof, "proofs": {**ranges, **proof["proofs"]}}
+def _proof(link: Formula, start: Frame) -> dict[str, Any]:
+    problem = ""
+    for depth, work in _EFFORTS:
+        trial, ranges = Trial(work), dict[str, Any]()
+        frame, relation = for_any_index(replace(start, ledger=trial), link, ranges)
+        draft = Draft(frame).with_plain_assumptions()
+        trial.gap = None
+        try:
+            draft.ready(relation).frame.sign(relation, {})
+        except Rejected as error:
+            gap = trial.gap and trial.gap.sign.formula.substitute(frame.stand_ins.meaning)
+            problem = _UNDEFINED.format(_readable(gap)) if gap else str(error)
+            continue
+        with suppress(Rejected):
+            proof = proof_of(draft, relation, depth)
+            return {**proof, "proofs": {**ranges, **proof["proofs"]}}
+        problem = f"no proof of {link} was found; try smaller steps, such as a bound on each term"
+    raise Rejected(problem)
 
 
 def _readable(node: Formula) -> Formula:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from dpverify.core.formula import Formula
 from dpverify.core.rules.step import Step
 from dpverify.proofs.checker.families import canonical, instance, term_at
 from dpverify.proofs.checker.frames import Frame
-from dpverify.proofs.checker.indexed import after
+from dpverify.proofs.checker.indexed import after, is_compound
 from dpverify.proofs.checker.ledger import Ledger, Proof, Rejected
 from dpverify.symbolic.provers import find_proof
 
@@ -90,6 +91,16 @@ class Draft:
         meaning = self.frame.stand_ins.meaning
         found = ((name, meaning.get(name)) for name in sorted(value.names))
         return {name: node for name, node in found if node is not None and node.is_call("Sum")}
+
+    def with_plain_assumptions(self) -> Draft:
+        """With the assumptions about particular members and sums, which have no index to pick."""
+        draft = self
+        for number, link in enumerate(self.frame.given):
+            if is_compound(link) and not link.quantified()[1]:
+                with suppress(*FAILED):
+                    draft = draft.ready(link)
+                draft = draft.assuming(number, (), DEEP)
+        return draft
 
     def ready(self, formula: Formula, reach: int = DEEP) -> Draft:
         """With what it takes to read `formula`: the assumptions on its members, and that its

@@ -70,6 +70,7 @@ def _moves(draft: Draft, relation: Formula, sign: Sign, depth: int) -> Iterator[
     forms = dict.fromkeys((sign.value, _unfolded(draft, sign.value)) * (sign.relation != "!="))
     gathered = [whole for value in forms for whole in _gathered(draft, value)]
     weak = ">=" if sign.relation == ">" else sign.relation
+    yield partial(_linked, draft, sign.value)
     for whole in gathered:
         for node in _with_rest_spread(draft, whole):
             for each in dict.fromkeys((sign.relation, weak)):
