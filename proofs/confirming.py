@@ -38,6 +38,7 @@ def confirmed(survey: Survey, origin: Origin, point: Point, claim: Claim) -> Cou
     outputs = [survey.outputs[y] for y in origin.outputs] or [
         survey.output(case, origin.comparison)
     ]
+    outputs = outputs[:1] if claim.is_pure else outputs
     if not case.has_densities:
         return _checked(survey.setting, case, survey.inputs, (a, b), outputs, outputs, point, claim)
     at, problem = AtPoint(point), Undecided("no set of outputs that shows it was found")

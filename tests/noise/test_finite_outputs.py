@@ -137,7 +137,7 @@ def random_program(seed):
     return values, lambda x: [relation(x[i], x[j] + gap) for i, j, relation, gap in tests]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(12), 18, 41, 56, 63])
 def test_random_comparisons_match_a_large_sample(seed):
     values, answers = random_program(seed)
     law = dv.distribution(lambda rng, data: answers(values(rng)), ())

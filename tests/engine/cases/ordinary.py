@@ -271,6 +271,25 @@ def scores_far_apart(rng, data):
     return rng.choice(3, p=weights / weights.sum())
 
 
+@case(THREE)
+def filled_empty_array(rng, data, eps):
+    weights = np.empty(3)
+    for i in range(3):
+        weights[i] = exp(eps * (i == data[0]))
+    return rng.choice(3, p=weights / np.sum(weights))
+
+
+@case(SCORES)
+def folded_log_sum(rng, data, eps):
+    logits = eps / 2 * np.array(data)
+    return rng.choice(3, p=np.exp(logits - np.logaddexp.reduce(logits)))
+
+
+@case()
+def capped(rng, data, eps):
+    return respond(rng, data[0], np.clip(eps, 0, 20))
+
+
 @case()
 def scipy_bernoulli(rng, data, eps):
     return data[0] ^ int(scipy.stats.bernoulli.rvs(expit(-eps), random_state=rng))

@@ -32,7 +32,7 @@ class Effort(NamedTuple):
     bits: int
 
 
-EFFORTS = (Effort(34, 22, 64), Effort(130, 48, 192), Effort(900, 96, 320))
+EFFORTS = (Effort(34, 22, 64), Effort(250, 48, 192), Effort(900, 96, 320))
 
 #: The logarithm of each standard density, on the side of zero that `sign` gives.
 _LOG_DENSITY: dict[str, Callable[..., Any]] = {

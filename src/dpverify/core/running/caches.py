@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dpverify.core.running.interrupts import refuse
-from dpverify.core.running.pretending import holds_real
+from dpverify.core.running.libraries import holds_real
 from dpverify.core.running.reach import Reach
 
 

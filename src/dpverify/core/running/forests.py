@@ -17,7 +17,7 @@ from dpverify.core.running.constraints import Bound, Constraints
 if TYPE_CHECKING:
     from dpverify.core.running.noise import Noisy
 
-MAX_CASES = 2000
+MAX_CASES = 300
 
 #: An event as a sum of trees, each counted +1 or -1 times.
 Signed = list[tuple[int, Tree]]
@@ -157,15 +157,17 @@ class Forest:
 
     def _split(self, arcs: list[_Arc]) -> list[tuple[int, list[_Arc], list[_Arc]]]:
         """Cases that are nearer to a tree, each as its sign, arcs to drop and arcs to add."""
-        pairs = [(x, y) for i, x in enumerate(arcs) for y in arcs[:i]]
-        for x, y in pairs:
-            if (x.upper, x.lower) == (y.lower, y.upper):  # A band is one half-line less another.
-                return [(1, [y], []), (-1, [x, y], [x._replace(margin=self._gap - y.margin)])]
+        bands = [x for x in arcs if any(x[:2] == (y.lower, y.upper) for y in arcs)]
         core = arcs
         for _ in arcs:  # Strip the arcs that are on no cycle.
             degree = Counter(end for arc in core for end in arc[:2])
             core = [arc for arc in core if degree[arc.upper] > 1 < degree[arc.lower]]
-        x, y = next((x, y) for i, x in enumerate(core) for y in core[:i] if x.upper == y.upper)
+        forks = [(x, y) for i, x in enumerate(core) for y in core[:i] if x.upper == y.upper]
+        if bands or not forks:
+            # In a ring of arcs, count the event without one of them, less that with its opposite.
+            x = next(x for x in bands or core if [*_margins(arcs, x.lower, x.upper)])
+            return [(1, [x], []), (-1, [x], [_Arc(x.lower, x.upper, self._gap - x.margin)])]
+        x, y = forks[0]
         return [  # Of two lower bounds on one value, only the greater matters.
             (1, [y], [_Arc(x.lower, y.lower, y.margin - x.margin)]),
             (1, [x], [_Arc(y.lower, x.lower, x.margin - y.margin + self._gap)]),

@@ -73,6 +73,7 @@ UFUNCS: dict[str, Callable[..., Any]] = {
     "cosh": lambda x: (_exp(x) + _exp(-x)) / 2,
     "tanh": lambda x: (_exp(2 * x) - 1) / (_exp(2 * x) + 1),
     "expit": lambda x: 1 / (1 + _exp(-x)),
+    "log_expit": lambda x: -_log(1 + _exp(-x)),
     "logit": lambda x: _log(x / (1 - x)),
     "isfinite": lambda x: True,
     "isnan": lambda x: False,
@@ -98,6 +99,9 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: A
         if not any(map(is_real, args)):
             return ufunc(*args)
         result = UFUNCS[name](*args)
+        if name in ("maximum", "minimum") and not is_real(result) and 0 < abs(result) < math.inf:
+            exact = next(filter(is_real, args))  # A capped parameter stays exact.
+            result = result if exact.rank else exact * 0 + result
         if name in _CHOOSING and any(isinstance(x, float) for x in args):
             result = result * 1.0  # NumPy promotes, where Python's max and min only choose.
         return result.item(numpy=True) if is_real(result) else result

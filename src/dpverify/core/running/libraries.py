@@ -24,11 +24,11 @@ _MIXED = (
 _CONSTRUCTORS = "array asarray ones zeros full ones_like zeros_like full_like"
 
 
-def _holds_real(value: Any) -> bool:
+def holds_real(value: Any) -> bool:
     kind = type(value)
     if kind is np.ndarray:
         return value.dtype == object and any(map(is_real, value.flat))
-    return any(map(_holds_real, value)) if kind in (list, tuple) else is_real(value)
+    return any(map(holds_real, value)) if kind in (list, tuple) else is_real(value)
 
 
 class _Ufunc:
@@ -36,11 +36,15 @@ class _Ufunc:
         self._ufunc = ufunc
 
     def __call__(self, *inputs: Any, **options: Any) -> Any:
-        if len(inputs) != self._ufunc.nin or not any(map(_holds_real, inputs)):
+        if len(inputs) != self._ufunc.nin or not any(map(holds_real, inputs)):
             return self._ufunc(*inputs, **options)
         if "out" in options:
             options["out"] = (options["out"],)
         return call_ufunc(self._ufunc, "__call__", inputs, options)
+
+    def reduce(self, array: Any, *args: Any, **options: Any) -> Any:
+        ufunc: Any = np.frompyfunc(self, 2, 1) if holds_real(array) else self._ufunc
+        return ufunc.reduce(array, *args, **options)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._ufunc, name)
@@ -61,23 +65,23 @@ def _math_function(name: str) -> Callable[..., Any]:
 
 def _fsum(values: Any) -> Any:
     values = list(values)
-    return sum(values[1:], values[0]).item() if _holds_real(values) else math.fsum(values)
+    return sum(values[1:], values[0]).item() if holds_real(values) else math.fsum(values)
 
 
 def _isclose(a: Any, b: Any, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
-    if not _holds_real((a, b)):
+    if not holds_real((a, b)):
         return math.isclose(a, b, rel_tol=rel_tol, abs_tol=abs_tol)
     return bool(abs(a - b) <= max(rel_tol * max(abs(a), abs(b)), abs_tol))
 
 
 def _np_isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8, **options: Any) -> Any:
-    if not _holds_real((a, b)):
+    if not holds_real((a, b)):
         return np.isclose(a, b, rtol, atol, **options)
     return elementwise(lambda x, y: bool(abs(x - y) <= atol + rtol * abs(y)), a, b)
 
 
 def _np_round(a: Any, decimals: int = 0, **options: Any) -> Any:
-    if options or not _holds_real(a):
+    if options or not holds_real(a):
         return np.round(a, decimals, **options)
     scale = Fraction(10) ** decimals
     if not decimals:
@@ -86,7 +90,7 @@ def _np_round(a: Any, decimals: int = 0, **options: Any) -> Any:
 
 
 def _np_clip(a: Any, *ends: Any, **options: Any) -> Any:
-    if options or len(ends) != 2 or not _holds_real((a, *ends)):
+    if options or len(ends) != 2 or not holds_real((a, *ends)):
         return np.clip(a, *ends, **options)
     for ufunc, end in zip((np.maximum, np.minimum), ends, strict=True):
         a = a if end is None else call_ufunc(ufunc, "__call__", (a, end), {})
@@ -110,7 +114,7 @@ def _constructor(name: str, lift: Callable[[Any], Any] | None) -> Callable[..., 
     original = getattr(np, name)
 
     def function(*args: Any, **options: Any) -> Any:
-        if args and _holds_real(args[-1] if "full" in name else args[0]):
+        if args and holds_real(args[-1] if "full" in name else args[0]):
             if "full" not in name and "like" not in name and len(args) == 2:
                 args, options = args[:1], {"dtype": args[-1], **options}
             if (kind := options.get("dtype")) is None or np.dtype(kind) in (np.float64, np.int64):
@@ -125,7 +129,7 @@ def _constructor(name: str, lift: Callable[[Any], Any] | None) -> Callable[..., 
                         else (lift or float)(x)
                     )
                     result[index] = _as_numpy(x)
-                return result if _holds_real(result) else result.astype(np.int64)
+                return result if holds_real(result) else result.astype(np.int64)
         result = original(*args, **options)
         if lift is None or result.dtype != np.float64 or not np.isfinite(result).all():
             return result
@@ -199,6 +203,8 @@ def replacements(lift: Callable[[Any], Any] | None) -> dict[int, Any]:
     in_numpy = {
         **{name: _Ufunc(getattr(np, name)) for name in _MIXED.split()},
         **{name: _constructor(name, lift) for name in _CONSTRUCTORS.split()},
+        "empty": _constructor("zeros", lift),
+        "empty_like": _constructor("zeros_like", lift),
         "round": _np_round,
         "around": _np_round,
         "clip": _np_clip,

@@ -10,16 +10,11 @@ import numpy as np
 from dpverify.core.running import libraries
 from dpverify.core.running.functions import call_ufunc
 from dpverify.core.running.interrupts import FloatError, refuse, state
+from dpverify.core.running.libraries import holds_real
 from dpverify.core.running.outside import Change
 from dpverify.core.running.real import is_real
 
 _SMALLEST = sys.float_info.min
-
-
-def holds_real(value: Any) -> bool:
-    if type(value) is np.ndarray:
-        return value.dtype == object and any(map(is_real, value.flat))
-    return any(map(holds_real, value)) if type(value) in (list, tuple) else is_real(value)
 
 
 def _hasattr(thing: Any, name: str) -> bool:

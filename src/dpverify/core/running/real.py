@@ -200,7 +200,7 @@ class Real:
     def __float__(self) -> float:
         refuse(
             f"this turns {self.noun} into a machine float; use NumPy's functions on it, "
-            "and write `w = w * x` rather than updating a float array in place",
+            "leave out astype(float), and write `w = w * x` in place of `w *= x`",
             MachineFloat,
         )
 
