@@ -29,7 +29,8 @@ from dpverify.proofs.verdict import Counterexample, Status, Verdict
 DEFAULT_TIMEOUT = 600.0
 _INEXACT = (
     "; near(x) is a float that is known only to 4 ulps. Write np.exp(eps) for np.e**eps. To make "
-    'any other exact, compute it from a parameter and fix that, as in np.exp(eps) with at={"eps": 1}'
+    "another constant exact, compute it from a parameter and fix that, as in np.exp(eps) with "
+    'at={"eps": 1}'
 )
 
 
