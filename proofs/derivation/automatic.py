@@ -250,12 +250,15 @@ class Writer:
         return None
 
     def _each(self, cases: Sequence[Case]) -> Iterator[Case]:
+        """A section for each part of the range. They keep the conditions of one that they end."""
+        outside = self.context.outside
+        kept = self.context.given[len(outside[0]) :] if outside else []
         for position, case in enumerate(cases, 1):
             if len(cases) > 1:
-                self.d.section(f"Case {position}", given=case.conditions)
+                self.d.section(f"Case {position}", given=[*kept, *case.conditions])
             yield case
         if len(cases) > 1:
-            self.d.section("In every case")
+            self.d.section("In every case", given=kept)
 
     def _name(self) -> tuple[Any, ...]:
         at = curves.at_text(self.setting.at)

@@ -74,7 +74,10 @@ def figure(
     for label, values in lines:
         if len(values) != len(places):
             raise InputError(f"{label!r} has {len(values)} values, but x has {len(places)}.")
-    return Figure(str(caption), places, lines, **options)
+    kinds = {"x_label": str, "y_label": str, "name": str, "log_x": bool, "log_y": bool}
+    for name in sorted(options.keys() - kinds.keys()):
+        raise InputError(f"A figure has no option {name}. Its options are {', '.join(kinds)}.")
+    return Figure(str(caption), places, lines, **{k: kinds[k](v) for k, v in options.items()})
 
 
 def _numbers(values: Iterable[Any], role: str) -> tuple[float, ...]:

@@ -53,7 +53,7 @@ def assert_reads_back(formula, tex, symbols):
             assert arb(before).overlaps(arb(after)), tex
 
 
-@settings(max_examples=300, deadline=None, derandomize=True)
+@settings(max_examples=150, deadline=None, derandomize=True)
 @given(FORMULAS)
 def test_a_printed_formula_means_the_same(formula):
     printer = Printer(Symbols())

@@ -9,9 +9,9 @@ from dpverify.core.formula import Formula
 from dpverify.core.neighbours import pairs
 from dpverify.proofs.derivation import Context, Derivation, Result, Step, curves
 from dpverify.proofs.derivation.automatic import Writer
-from dpverify.proofs.derivation.derivation import Part
 from dpverify.proofs.derivation.layout import Section
 from dpverify.proofs.derivation.mechanism_steps import Private, Subject, WorstRatio
+from dpverify.proofs.derivation.notes import Part
 from dpverify.proofs.derivation.rewriting import constants_first
 from dpverify.proofs.derivation.steps import Assumption, Unfinished
 from dpverify.proofs.survey import Survey

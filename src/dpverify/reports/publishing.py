@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from dpverify.core.errors import InputError
 from dpverify.core.files import write_atomically
 from dpverify.proofs.derivation import Context, Derivation, Result
-from dpverify.proofs.derivation.derivation import Part
+from dpverify.proofs.derivation.notes import Part
 from dpverify.proofs.tracing import Progress
 from dpverify.reports.blocks import Page, Plot
 from dpverify.reports.composing import compose

@@ -16,7 +16,7 @@ from dpverify.reports.blocks import Styled
 from dpverify.reports.composing.sheet import Item, listed
 
 #: Past this depth, size of formula or number of steps, the arithmetic is only summed up.
-_MAX_DEPTH, _MAX_NODES, _MAX_STEPS = 4, 70, 14
+_MAX_DEPTH, _MAX_NODES, _MAX_STEPS = 3, 50, 8
 #: Premises that only keep the books.
 _ROUTINE = ("defined", "range", "same", "applies", "side")
 _ZERO = f.number(0)
@@ -74,7 +74,10 @@ class _Telling:
         elif step.rule == "derivatives":
             self.say(*gap, *_derivatives(step))
         elif step.rule == "product" and (rest := _past_factors(step)) is not step:
-            self.say("Cancelling a factor of known sign leaves ")
+            if size(rest.function) > _MAX_NODES:
+                self.say(_summed_up(step))
+                return
+            self.say("Dividing by a factor of known sign leaves ")
             self._goal(rest, depth)
         elif (opening := _opening(step, gap)) is None:
             self.say(_summed_up(step))
@@ -92,7 +95,7 @@ class _Telling:
             self.paragraphs.append([])
             where = listed(premise.new_assumptions) or ["the rest"]
             self.say(Styled("Case"), " ", *where, ". ")
-            if premise.function == step.function or premise.rule == "absurd":
+            if premise.function in (step.function, _ZERO) or premise.rule == "absurd":
                 self.argue(premise, depth - 1)
             else:
                 self.say("Here we need ")
@@ -114,7 +117,7 @@ class _Telling:
             self.say(*_because(step, ", which holds"), ". ")
         else:
             self.say(". ")
-            self.argue(step, depth)
+            self.argue(step, depth, fresh=goal is step.goal)
 
     def _calculus(self, step: Argument, depth: int, fresh: bool) -> None:
         data, bends = step.data, step.rule == "concave"
@@ -153,7 +156,7 @@ class _Telling:
         elif _past_factors(premise).rule == "evident":
             self.say(f", which is {sign}{' here' * bool(premise.function.names)}. ")
         elif premise.rule == "product":
-            self.say(f". For it to be {sign}, cancel a factor of known sign; this leaves ")
+            self.say(f". For it to be {sign}, divide by a factor of known sign; this leaves ")
             self._goal(_past_factors(premise), depth + 1)
         else:
             self.say(f". For it to be {sign}, we need ")
@@ -218,7 +221,7 @@ def _past_factors(step: Argument) -> Argument:
 
 def _evident(step: Argument, long: bool) -> Words:
     if step.function == _ZERO:
-        return ["Multiplied out over a common denominator, the two sides have the same terms. "]
+        return ["Expanded and put over a common denominator, the two sides are the same. "]
     if long:
         return ["After multiplying out, this follows from the signs of the terms. "]
     words = _because(step, "This holds")

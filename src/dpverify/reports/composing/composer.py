@@ -6,8 +6,8 @@ from dpverify.core import formula as f
 from dpverify.core.formula import Formula
 from dpverify.core.typeset import Printer, Symbols
 from dpverify.proofs.derivation import Context, Result, layout, steps
-from dpverify.proofs.derivation.derivation import Part
 from dpverify.proofs.derivation.mechanism_steps import Private
+from dpverify.proofs.derivation.notes import Part
 from dpverify.proofs.outline import outline
 from dpverify.reports import blocks as b
 from dpverify.reports.composing import arguments, counterexamples, guarantees, tables
