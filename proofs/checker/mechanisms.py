@@ -37,10 +37,10 @@ def check_mechanism(certificate: dict[str, Any], ledger: Ledger) -> Checked:
     positive = [f.relate(f.name(x), ">", f.number(0)) for x in certificate["parameters"]]
     given = [x.substitute(at) for x in (*positive, *relations(certificate["given"]))]
     check_witness(given, [], constants(certificate["witness"]))
-    if any(name.startswith(OUTPUT.format("")) for name in f.names_in(*given)):
-        raise Rejected("a parameter has a name that is kept for outputs")
     kind, ratios = certificate["kind"], []
     epsilon, delta = (parse(certificate.get(x, "0")).substitute(at) for x in ("epsilon", "delta"))
+    if any(name.startswith(OUTPUT.format("")) for name in f.names_in(*given, epsilon, delta)):
+        raise Rejected("a parameter has a name that is kept for outputs")
     for position, (conditions, case) in enumerate(cases_of(certificate["cases"], given, ledger)):
         if case is None:
             ledger.lacks(f"closed forms where {' and '.join(map(str, conditions))}")

@@ -69,11 +69,7 @@ def test_delta_of_the_gaussian_mechanism(sigma, size, epsilon, delta):
     assert dv.check_privacy(gaussian, space, epsilon, below, at=at).status == "refuted"
 
 
-def geometric(rng, data):
-    return 2 * data[0] + rng.geometric(-np.expm1(-0.5)) - rng.geometric(-np.expm1(-0.5))
-
-
-def exact_geometric(rng, data, rate):
+def geometric(rng, data, rate):
     return 2 * data[0] + rng.geometric(-np.expm1(-rate)) - rng.geometric(-np.expm1(-rate))
 
 
@@ -87,7 +83,7 @@ def subsampled(rng, data, rate):
     [
         (lambda rng, data, rate: rng.laplace(data, 1 / rate), 1, 1, 0.5, 0.22119921692859512),
         (lambda rng, data, rate: rng.laplace(data, 3 / rate), 3, 1, 0.5, 0.06908968898336695),
-        (exact_geometric, 1, 0.5, 0.3, 0.31335517511918404),
+        (geometric, 1, 0.5, 0.3, 0.31335517511918404),
         (subsampled, 1, 1, 0.25, 0.12024558451856443),
     ],
 )
@@ -102,7 +98,7 @@ def test_delta_of_other_returned_noise(mechanism, size, rate, epsilon, delta):
 
 
 def test_an_inexact_float_still_gives_an_enclosure():
-    found = dv.smallest_delta(geometric, BIT, 0.3)
+    found = dv.smallest_delta(lambda rng, data: geometric(rng, data, 0.5), BIT, 0.3)
     assert found == pytest.approx((0.31335517511918404,) * 2, abs=1e-10)
 
 
