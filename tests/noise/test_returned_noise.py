@@ -37,6 +37,7 @@ TIGHT = {
     "array": lambda rng, data, eps: data + rng.laplace(0, 1 / eps, size=2),
     "tuple": lambda rng, data, eps: (laplace(rng, data, eps / 4), geometric(rng, data, 0.75 * eps)),
     "mean": lambda rng, data, eps: np.mean(data) + rng.laplace(0, 0.5 / eps),
+    "mean of noise": lambda rng, data, eps: np.mean(rng.laplace([sum(data)], 1 / eps)),
     "scaled geometric": lambda rng, data, eps: geometric(rng, data, eps) / 2 + 0.1,
     "clamped": lambda rng, data, eps: float(np.clip(laplace(rng, data, eps), 0, 2)),
     "not negative": lambda rng, data, eps: max(geometric(rng, data, eps), 0),

@@ -241,8 +241,10 @@ class Real:
 
         if name in UFUNCS:  # NumPy looks these up on the items of an object array.
             return lambda *others: UFUNCS[name](self.item(numpy=True), *others)
+        # np.mean and np.var ask for a dtype to convert to, and plainly divide if there is none.
+        is_probe = name.startswith("__") or name == "dtype"
         if isinstance(getattr(np, name, None), np.ufunc) or (
-            not name.startswith("__") and hasattr(self.__class__, name)
+            not is_probe and hasattr(self.__class__, name)
         ):
             self.unsupported(name)
         raise AttributeError(f"{self.__class__.__name__!r} object has no attribute {name!r}")
