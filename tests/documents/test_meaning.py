@@ -122,6 +122,16 @@ The error is $\alpha = O(\sqrt{\log k}/\epsilon)$, with $n \gg k$. ↦ ss
 Let $x$ be the root. Then $x^2 = x+1$. ↦ U
 Find all $x$ with $x^3 = x$. ↦ a
 The update is $t = t+1$. ↦ a
+The two bounds coincide at $k\epsilon = \epsilon\sqrt{2k}$. ↦ a
+Here $e^x = 1+x$ holds only at $x = 0$. ↦ aa
+Let $0 < x < 2$. Either $x^2 \le x$ or $x^2 > x$. ↦ aaaa
+Let $0 < x < 2$. When it is below the threshold, $x^2 \le x$. ↦ aaU
+Let $0 < x < 2$. \paragraph{Case 1: $x \le 1$.} Here $x^2 \le x$. ↦ aaaP
+If $x < 0$ or $x > 1$, then $x^3 > x$. ↦ aaU
+Consider $k = 2$ or $k = 3$; in the first, $2^k = 4$. ↦ aaU
+The share is $1/3 = 33\%$, not quite $1/3 = 33/100$. ↦ PR
+The recurrence is $T(2n) = T(n-1)+T(n+1)+n$. ↦ s
+By symmetry $X \overset{d}{=} -X$, and $x \overset{(d)}{=} 1+2x-x$. ↦ R
 """
 OPAQUE = r"""
 $e^\epsilon(\Pr[A]+\delta) = e^\epsilon\Pr[A]+e^\epsilon\delta$ ↦ P

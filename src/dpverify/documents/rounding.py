@@ -4,6 +4,7 @@ from fractions import Fraction
 
 from dpverify.core import formula as f
 from dpverify.core.formula import Formula
+from dpverify.core.latex.reader import PER_CENT
 
 
 def rounded_numbers(link: Formula, approximate: bool, rounded_left: bool) -> list[Formula]:
@@ -11,7 +12,11 @@ def rounded_numbers(link: Formula, approximate: bool, rounded_left: bool) -> lis
     found: list[Formula] = []
     for position, (side, other) in enumerate((link.args, link.args[::-1])):
         whole = mantissa(side)
-        if whole and ("." in whole.text or approximate) and not (found and mantissa(other)):
+        if (
+            whole
+            and ("." in whole.text or approximate or side.args[-1:] == (PER_CENT,))
+            and not (found and mantissa(other))
+        ):
             found.append(whole)
         elif position or rounded_left:
             shared = set(other.walk())
@@ -29,10 +34,13 @@ def mantissa(side: Formula) -> Formula | None:
         return mantissa(side.args[0])
     if side.kind == "mul" and len(side.args) == 2:
         scale = side.args[1]
-        if scale.kind == "pow" and scale.args[0].text == "10" and not scale.names:
+        if (
+            scale == PER_CENT
+            or scale.kind == "pow"
+            and scale.args[0].text == "10"
+            and not scale.names
+        ):
             return mantissa(side.args[0])
-    if side.kind == "div" and side.args[1].text == "100":
-        return mantissa(side.args[0])
     return side if side.kind == "number" else None
 
 

@@ -20,6 +20,7 @@ from dpverify.core.latex.tokens import (
 )
 from dpverify.core.parse import MAX_DIGITS
 
+PER_CENT = Formula("number", text="0.01")
 _STARTERS = {r"\frac", r"\binom", r"\infty", "√", r"\|", *OPENERS, *v.ACCENTS}
 _BRACKETS = {"(": ")", "[": "]", r"\{": r"\}", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
 _ROUNDING = {r"\lfloor": "floor", r"\lceil": "ceiling"}
@@ -127,6 +128,9 @@ class Reader(Cursor):
                 scripted = self.tokens[self.index - 2].text in ("^", "_")
                 if token.gap == TOUCHING or not scripted and factors[-1].kind == "number":
                     self.fail("Two numbers stand side by side. Use braces or \\cdot.")
+            differential = token.text == "d" and token.gap == SPACED and self.peek(1).kind == "name"
+            if differential and not self.peek(1).gap and self.peek(2).text in ("", *v.RELATIONS):
+                self.fail("A differential is not part of the formula language.")
             factors.append(self.factor())
             before, last = factors[-2:]
             fraction = last.kind == "div" and all(arg.text.isdigit() for arg in last.args)
@@ -188,7 +192,7 @@ class Reader(Cursor):
                 base = raised(base, self.argument())
                 if self.peek().text == "^":
                     self.fail("A double superscript needs braces.")
-        return f.div(base, f.number(100)) if self.take(r"\%") else base
+        return f.mul(base, PER_CENT) if self.take(r"\%") else base
 
     def argument(self) -> Formula:
         """What TeX takes as an argument: a group or a single token."""

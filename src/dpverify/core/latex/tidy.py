@@ -23,6 +23,8 @@ _PAIRS = {("<", "="): "<=", (">", "="): ">=", (":", "="): ":=", ("=", ":"): "=:"
 _PAIRS |= {(r"\not", "="): "!=", (r"\not", r"\in"): r"\notin"}
 _SCRIPTS = {"<super>": "^", "<sub>": "_"}
 _BARS = {"|": (r"\lvert", r"\rvert"), r"\|": (r"\lVert", r"\rVert")}
+_SIZES = v.SIZES | v.LEFT_SIZES | v.RIGHT_SIZES
+_SIGNS = {*OPENERS, *CLOSERS, *_SIZES, *v.RELATIONS, *v.SPACES, *"|/+-*."}
 #: Environments that only lay a formula out.
 _LAYOUTS = re.compile(r"aligned(at)?|split|gathered|multlined|equation\*?|align\*?")
 
@@ -91,7 +93,7 @@ class _Tidier:
         elif len(texts) > 1 and texts[0] in v.FONT_SWITCHES:
             rest = inside[inside.index(solid[0]) + 1 :]
             self.font(v.FONT_SWITCHES[texts[0]], rest, opening, closing.end)
-        elif not is_argument and not any(_has_value(text) for text in texts):
+        elif not is_argument and _SIGNS.issuperset(texts):
             self.run(inside)  # As in `{)}^2` and `{}+x`.
         else:
             self.emit("{", opening)
@@ -103,7 +105,7 @@ class _Tidier:
         starred = index < len(tokens) and tokens[index].text == "*"
         if text in v.SILENT:
             index = argument(tokens, index + starred)[1]
-        elif text in v.SIZES | v.LEFT_SIZES | v.RIGHT_SIZES:
+        elif text in _SIZES:
             inside, index = argument(tokens, index)
             for sign in inside:
                 bracket = v.SPELLINGS.get(sign.text, sign.text)
@@ -161,6 +163,10 @@ class _Tidier:
         if last not in v.RELATIONS and last not in v.OTHER_RELATIONS:
             self.emit("_", token)
             self.group(note, token, token)
+        elif re.fullmatch(
+            r"\W*(?<!\()(\\[a-z]+\W*)?(d|D|law|dist)[\s}]*", "".join(t.text for t in note)
+        ):
+            self.out[-1] = self.out[-1]._replace(text=r"\sim")  # Equal in distribution.
         elif re.search(r"def|triangle|Delta|\?|!", remark := "".join(t.text for t in note)):
             sign = r"\questeq" if re.search("[?!]", remark) else ":="
             self.out[-1] = self.out[-1]._replace(text=sign)
@@ -203,11 +209,6 @@ class _Tidier:
 
 def _tag(text: str) -> str:
     return unicodedata.decomposition(text).partition(" ")[0] if len(text) == 1 else ""
-
-
-def _has_value(text: str) -> bool:
-    signs = OPENERS | CLOSERS | v.SIZES | v.LEFT_SIZES | v.RIGHT_SIZES | v.RELATIONS.keys()
-    return text not in signs and text not in v.SPACES and text not in ("|", "/", "+", "-", "*", ".")
 
 
 def _letter(text: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -200,7 +199,7 @@ class Chain:
         step = self._step(index, left, relation, right, "unknown", "")
         question = self._question(index, left, relation, right, forced)
         sign = self.signs[index].text
-        solving = cues.SOLVING.search(self.phrase.lead) or re.match(r"\s*iff\b", self.phrase.after)
+        solving = cues.SOLVING.search(self.phrase.lead) or cues.SOMETIMES.match(self.phrase.after)
         required = solving or self.cue.conditions and not self.roles.defining or relation == "!="
         if replacing:
             question = replace(question, doubt="it may be a new definition")
@@ -230,10 +229,14 @@ class Chain:
             openness = ""
         elif self.retracted or sign == r"\questeq" or cues.DENYING.search(clause):
             doubt = doubt or _DENIED
+        elif relation == "!=" and question.link.names:
+            doubt = doubt or "it may only mean that the sides differ somewhere"
         elif question.link.names and not question.uses and cues.CHOSEN.search(clause):
             doubt = doubt or "it rests on a choice that the text makes elsewhere"
         elif relation != "==" and (hedge := cues.HEDGING.search(clause)):
             openness = openness or f'the text says "{hedge[0]}"'
+        elif cues.WORDED.search(self.phrase.lead):
+            openness = openness or "the sentence has a condition in words"
         decimals = partial(replace, approximate=sign == r"\approx", rounded_left=index > 0)
         earlier = question.earlier and decimals(question.earlier)
         return decimals(question, doubt=doubt, openness=openness, earlier=earlier)

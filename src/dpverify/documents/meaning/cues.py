@@ -75,8 +75,13 @@ SOLVING = _pattern(
     (?:wants?|needs?|requir\w+)(?! (?:the|an?|this) (?:\w+ )?(?:identit|inequal|bound|fact|follow))|
     (?:find|determine) (?:all|every|X)| ensur(?:e|es|ing)| must| conditions?| constraints?|
     rearrang(?:e|ing)| the equation| fixed point| subject to| which value| for some| s\.t|
+    coincides?| cross(?:es)?| intersects?| equality| are equal| either| tests| the event|
     (?:attain|achiev|maximi[sz]|minimi[sz])ed| there (?:is|exists?) an?"""
 )
+#: After a formula, these words say that it holds in some cases only.
+SOMETIMES = re.compile(r"[\s,]*(?:iff|or *$|(?:\w+ ){0,2}(?:only|exactly) (?:at|if|when|for)\b)")
+#: The clause has a condition that is all in words.
+WORDED = re.compile(r"\b(?:[Ii]f|[Ww]hen|[Ww]henever|[Uu]nless|[Oo]nce|[Pp]rovided)\b[^X]*$")
 #: The sentence doubts or denies its formulas, or is not about real numbers.
 DENYING = _pattern(
     r"""(?:not|\w+n't|never) (?:\w+ )?(?:true|the case|correct|valid|hold|have|claim|conclude|
@@ -87,7 +92,8 @@ DENYING = _pattern(
     (?:X|this|it|bound|inequality|identity|claim) (?:\w+ )?fails?(?! with| to)| tempt(?:ed|ing)|
     contradict\w*| absurd| naively| typo| misprint| disprove| whether| true or false| modulo| mod|
     (?:might|may|could) (?:\w+ )?(?:think|hope|guess|expect|believe)| (?:were|held)\b.*\bwould|
-    no X (?:gives|has|satisfies)| conjectur\w+| counterexample| floating.point| in floats"""
+    no X (?:gives|has|satisfies)| conjectur\w+| counterexample| floating.point| in floats|
+    round(?:ed|ing) up| in binary"""
 )
 #: The next sentence takes back the one before it.
 RETRACTING = re.compile(
@@ -117,7 +123,7 @@ CHANGING = _pattern("instead|now|new|updated?|changes?|this time|(?:rises|drops|
 #: The value after these words is only nearby.
 NEARBY = re.compile(r"\b(?:around|near|about|close to|beyond|past|above|below)\s*$")
 #: Cues that may repeat what a name stands for, rather than change it.
-RECALLING = ("write", "writing", "where", "given")
+RECALLING = re.compile(r"\b(?:(?:can|may) (?:\w+ )?write|writing|where|given)\s*$", re.IGNORECASE)
 REMINDING = re.compile(r"\b(?:since|because|as|(?:note|recall) that)\s*$", re.IGNORECASE)
 #: After a formula, these words show that the main clause is still to come.
 GOING_ON = re.compile(

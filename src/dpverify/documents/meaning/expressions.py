@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 from dpverify.core import formula as f
 from dpverify.core.formula import Formula
@@ -76,6 +78,12 @@ def function_names(statements: Iterable[Statement]) -> frozenset[str]:
         signs = [sign.text for sign in statement.relations]
         if signs[:2] == [":", r"\to"] and len(statement.sides[0]) == 1:
             found.add(statement.sides[0][0].text)
+        pairs = [(a.text, b.text) for side in statement.sides for a, b in pairwise(side) if a.kind]
+        bare = {a for a, b in pairs if b != "("} | {
+            side[-1].text for side in statement.sides if side
+        }
+        counts = Counter(a for a, _ in pairs if a not in bare)
+        found.update(a for a, count in counts.items() if count > 2)  # As in a recurrence.
         for side in statement.sides:
             for index in range(len(side) - 3):
                 head, opening, inside, closing = side[index : index + 4]

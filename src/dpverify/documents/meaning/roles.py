@@ -88,12 +88,17 @@ class Roles:
         if not key or left.name in right.names:
             return self._assume(left, "==", right) if cue.kind in ("if", "assume") else ""
         old = self.context.definition(key)
+        if old and self._is_alternative():
+            self.free(key)
+            return "one of several cases"
         if right.is_literal and cues.NEARBY.search(self.phrase.before) and not cue.conditions:
             return "names a value"
         if rough:
             return "" if old and not cue.conditions or left.terms else "gives a rough value"
         derived = bool(old and old.value and old.value.names)
-        if cue.conditions and not (derived and (cue.carried or cue.word in cues.RECALLING)):
+        if cue.conditions and not (
+            derived and (cue.carried or cues.RECALLING.search(self.phrase.before))
+        ):
             if cue.kind != "define":
                 return self.define(left, right, place, "case", self.reach)
             lasting = cue.word != "where" and right.names
@@ -155,7 +160,15 @@ class Roles:
             f.call(inverse, right.formula), right.terms, variants
         )
 
+    def _is_alternative(self) -> bool:
+        return self.cue.conditions and self.phrase.before.strip(" ,") == "or"
+
     def _assume(self, left: Expression, relation: str, right: Expression) -> str:
+        if self._is_alternative():  # Neither of the two is sure to hold.
+            for earlier in self.context.conditions:
+                if earlier.sentence is self.context.sentence and earlier.compares:
+                    earlier.firm = False
+            relation = "unread"
         self.context.assume(left, relation, right, self.reach)
         self.context.conditions[-1].cued = self.cue.conditions or self.phrase.implied
         return _CONDITION

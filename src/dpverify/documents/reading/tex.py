@@ -140,7 +140,9 @@ class _Scanner:
         elif text in _LEVELS:
             self.stream.take("*")
             self.stream.optional()
-            self.stream.argument()
+            title = self.stream.argument()
+            if any(part.text in ("$", r"\(") for part in title):  # As in "Case 1: $x < 0$".
+                self.stream.push([*title, token._replace(text="."), token._replace(text=" ")])
             yield Break("section", level=_LEVELS[text])
         elif text == r"\newtheorem":
             self.stream.take("*")
