@@ -151,6 +151,7 @@ $2+2=5$ % dpverify: skip ¶ $2+2=6$ ↦ sR
 % dpverify: given 0 < eta <= 1 ¶ $e^\eta \le 1+2\eta$ ↦ P
 $e^\eta \le 1+2\eta$ % dpverify: given $0 < \eta \le 2$ ↦ R
 % dpverify: let Z = 1 + exp(eps) ¶ $Z-1 = e^\epsilon$ ↦ P
+% dpverify: let t = Min(1/sqrt(2*(1 + 1)), 1, Max(2, 3)), u = 2 ¶ $tu = 1$ ↦ P
 % dpverify: integer j ¶ $\lfloor j \rfloor = j$ ↦ P
 Take $x = 1$. ¶ % dpverify: forget x ¶ Then $x^2 = x+x$. ↦ aR
 We need $k+k = k^2$. % dpverify: check ↦ R

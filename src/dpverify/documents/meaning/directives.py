@@ -114,8 +114,19 @@ def _formula(text: str, directive: Directive) -> Formula:
         raise Unreadable(str(problem), directive.start) from None
 
 
+def _parts(text: str) -> list[str]:
+    """`text` cut at each comma, semicolon or "and" that is outside brackets."""
+    parts, start, depth = [], 0, 0
+    for found in re.finditer(r"\\[,;]|[(\[{]|[)\]}]|(?P<cut>[,;]|\band\b)", text):
+        depth += (found[0] in "([{") - (found[0] in ")]}")
+        if found["cut"] and not depth:
+            parts.append(text[start : found.start()])
+            start = found.end()
+    return [*parts, text[start:]]
+
+
 def _names(text: str, directive: Directive) -> list[str]:
-    found = [plain(_formula(part, directive)) for part in re.split("[,;]", text) if part.strip()]
+    found = [plain(_formula(part, directive)) for part in _parts(text) if part.strip()]
     if not all(item.name for item in found):
         raise Unreadable(
             f"Expected names separated by commas, but found {text!r}.", directive.start
@@ -124,7 +135,7 @@ def _names(text: str, directive: Directive) -> list[str]:
 
 
 def _relations(text: str, directive: Directive) -> list[Formula]:
-    parts = re.split(r";|\band\b|,(?![^(){}]*[)}])", text)
+    parts = _parts(text)
     formulas = [_formula(part, directive) for part in parts if part.strip() or len(parts) == 1]
     try:
         return inputs.as_conditions(formulas)
