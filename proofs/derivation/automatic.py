@@ -59,7 +59,7 @@ class Writer:
                 "Compare two inputs to check a bound"
             )
         self._say(
-            "We find the output distribution of ",
+            "We run ",
             *self._name(),
             " on ",
             *_input(data, f.name("D")),
@@ -141,7 +141,7 @@ class Writer:
         where: tuple[Any, ...] = ("On ", on, ", the") if on else ("The",)
         draw = law.draws[0] if len(law.draws) == 1 else None
         if draw and draw.normalizer != UNITY:
-            self._say(*where, " mechanism makes one draw, with these weights:")
+            self._say(*where, " code makes one draw, with these weights:")
             masses |= self._draw(law, draw, data, self._fresh(z), p)
         else:
             self._say(*where, " probability of an output is the sum over the runs that give it:")

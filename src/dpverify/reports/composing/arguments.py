@@ -194,6 +194,10 @@ def _opening(step: Argument, gap: Words) -> Words | None:
             return [f"Interval arithmetic confirms this{on}. "]
         case "induction":
             return ["We use induction on ", data["variable"], ", from ", data["start"], ". "]
+        case "combination":
+            return ["Add suitable multiples of ", *listed(data["facts"]), ". "]
+        case "termwise":
+            return ["Compare the sums term by term. "]
         case "descent":
             return ["The difference falls as ", data["variable"], " grows, towards a limit. "]
         case "telescope":

@@ -54,6 +54,9 @@ def _block(block: b.Block) -> str:
 
 def _row(row: b.Row) -> str:
     reason = "".join(x.tex if isinstance(x, b.Math) else rf"\text{{{x}}}" for x in row.reason)
+    reason = (
+        reason.replace(r"}\text{", "") if all(isinstance(x, str) for x in row.reason) else reason
+    )
     gap = " && " if row.right else r"\qquad "
     return _maths(f"  {row.left} &{row.right}" + f"{gap}{reason}" * bool(reason))
 
