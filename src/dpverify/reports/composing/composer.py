@@ -104,7 +104,11 @@ class _Composer:
                 sheet.suppose("Let ", f.relate(f.name(name), "==", formula), ".")
             case steps.Citation(name, source, statement):
                 says: list[Item] = [" We take as known that ", *_conditions(statement), "."]
-                sheet.say(b.Styled(name, bold=True), f" ({source}).", *says * bool(statement))
+                sheet.say(
+                    b.Styled(str(*capitalised([name])), bold=True),
+                    f" ({source}).",
+                    *says * bool(statement),
+                )
             case layout.Labels():
                 self.labels = part
             case layout.Figure():

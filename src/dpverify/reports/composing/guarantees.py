@@ -70,10 +70,13 @@ def table(sheet: Sheet, results: Sequence[Result]) -> Table | None:
     rows = [[Cell([x]) for x in ("case", "mechanism", "privacy", "ordered pairs")]]
     for result in results:
         step, pairs = result.step, result.verdict.pairs
-        if not (isinstance(step, Private) and step.title and pairs and not step.subject.at):
+        if not (isinstance(step, Private) and step.title and not step.subject.at):
             return None
         name = Code(Setting(step.subject.mechanism, (), None).mechanism.name)
-        numbers = cell(sheet, _budget(step)), cell(sheet, f.number(pairs))
+        numbers = (
+            cell(sheet, _budget(step)),
+            cell(sheet, f.number(pairs)) if pairs else Cell(["all"]),
+        )
         rows.append([Cell([step.title], result), Cell([name]), *numbers])
     return Table(rows) if 3 < len(rows) <= 20 and Table(rows).width <= sheet.room else None
 

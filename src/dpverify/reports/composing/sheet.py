@@ -21,7 +21,7 @@ _NUMBER, _GAP, _INLINE = 3.2, 2.2, 17.0
 #: The width of a reason's small type, against that of the text.
 _SMALL = 0.93
 #: A reason stands inside the display only if every format takes these characters as they are.
-_PLAIN = re.compile(r"(?!.*--)[A-Za-z0-9 ,.;:()/'+-]*")
+_PLAIN = re.compile(r"(?!.*--)[A-Za-z0-9 ,.;:()/'+=\[\]-]*")
 _MATHS = re.compile(
     r"(?<!\\)(?:\$\$(.+?)(?<!\\)\$\$|\$(?=\S)([^$]+?)(?<![\\\s])\$(?!\d))", re.DOTALL
 )
@@ -53,6 +53,7 @@ class Sheet:
     def say(self, *items: Item, result: Result | None = None) -> None:
         """A paragraph. A formula that is too wide for it is displayed, with its punctuation."""
         text: list[Item] = []
+        above: list[Row] = []
         rest = [item for item in items if item != ""]
         while rest:
             item = rest.pop(0)
@@ -64,9 +65,13 @@ class Sheet:
                 mark = rest[0][0] if rest[0][0] in ".,;:" else ""
                 rest[0] = rest[0].removeprefix(mark).lstrip()
                 rest = rest if rest[0] else rest[1:]
-            self._paragraph(text, result, True)
-            rows = self._rows(item, self.room - 1)
-            self.blocks.append(b.Display(_ended(rows, mark.replace(":", "."))))
+            rows = _ended(self._rows(item, self.room - 1), mark.replace(":", "."))
+            if above and text in ([], ["and "]) and self._fit([*above, *rows]):
+                self.blocks.pop()  # The formulas of a list share one display.
+                rows = [*(_ended(above, ",") if text else above), *rows]
+            else:
+                self._paragraph(text, result, True)
+            self.blocks.append(b.Display(above := rows))
             text, result = [], None
         self._paragraph(text, result, True)
 
