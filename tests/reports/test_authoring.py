@@ -103,6 +103,13 @@ def test_a_repeated_side_is_left_out_only_where_the_chain_stays_true():
     assert re.findall(r"^  (.*?) ?&", notes.to_latex(), re.MULTILINE) == ["y", "", "y"]
 
 
+@pytest.mark.parametrize("name", ["Z", None])
+def test_a_value_that_holds_at_one_point_says_so(name):
+    notes = dv.Derivation("Fixed")
+    notes.normalizer(threshold_erm, DATA, "2*eps/e + 2/sqrt(e)", name=name, at={"eps": 1})
+    assert r"or $\varepsilon = 1$" in notes.to_latex()
+
+
 def test_labels_do_not_move_when_a_step_is_inserted():
     def labels(*claims):
         notes = dv.Derivation("Stable")
@@ -149,3 +156,5 @@ def test_results_are_typeset_in_a_notebook():
         for thing in things:
             assert f'class="verdict {status}"' in thing._repr_html_()
     assert dv.distribution(threshold_erm, DATA)._repr_html_().count("<mfrac>") == 4
+    noisy = dv.distribution(lambda rng, data, eps: data + rng.laplace(0, 1 / eps), 0)._repr_html_()
+    assert "density" in noisy and "<math" in noisy and "<code>" not in noisy

@@ -1,5 +1,6 @@
 """How derivations, verdicts and distributions look in Jupyter."""
 
+from contextlib import suppress
 from typing import Any
 
 from dpverify.core import inputs
@@ -11,7 +12,7 @@ from dpverify.proofs.derivation import Derivation, Result
 from dpverify.proofs.derivation.steps import Claim
 from dpverify.proofs.distribution import Distribution
 from dpverify.proofs.verdict import Verdict
-from dpverify.reports.blocks import Cell, Code, Page, Table
+from dpverify.reports.blocks import Cell, Math, Page, Table
 from dpverify.reports.composing import counterexamples
 from dpverify.reports.composing.sheet import Item, Sheet, capitalised, listed
 from dpverify.reports.composing.tables import cell
@@ -33,36 +34,36 @@ def notebook_html(thing: Any) -> str:
 
 
 def _distribution(sheet: Sheet, law: Distribution) -> None:
-    rows = [[Cell(["output"]), Cell(["probability"])]]
-    for output in list(law)[:_MAX_ROWS]:
-        form = _form(law[output])
-        rows.append(
-            [Cell([shown(output)]), Cell([form]) if isinstance(form, Code) else cell(sheet, form)]
-        )
-    sheet.blocks.append(Table(rows))
-    if len(law) > _MAX_ROWS:
-        sheet.say(f"These are the first {_MAX_ROWS} of {len(law):,} outputs.")
+    for heading, forms in (("probability", law), ("density", law.densities)):
+        rows = [[Cell(["output"]), Cell([heading])]]
+        for output in list(forms)[:_MAX_ROWS]:
+            form = _form(sheet, forms[output])
+            shown_form = Cell([form]) if isinstance(form, Math) else cell(sheet, form)
+            rows.append([Cell([shown(output)]), shown_form])
+        sheet.blocks += [Table(rows)] * bool(forms)
+        if len(forms) > _MAX_ROWS:
+            sheet.say(f"These are the first {_MAX_ROWS} of {len(forms):,} outputs.")
 
 
 def _verdict(sheet: Sheet, verdict: Verdict, ratio: Any) -> None:
-    links = [_form(text) for text in verdict.claim.split(" and ")]
-    claim: list[Item] = (
-        [verdict.claim] if any(isinstance(x, Code) for x in links) else listed(links)
-    )
+    claim: list[Item] = [verdict.claim]
+    with suppress(InputError):  # A claim about a mechanism is in words.
+        claim = listed(map(inputs.as_formula, verdict.claim.split(" and ")))
     if verdict and ratio is not None:
-        claim = [verdict.claim.partition(" is ")[0], " is ", _form(ratio)]
+        claim = [verdict.claim.partition(" is ")[0], " is ", _form(sheet, ratio)]
     sheet.say(*claim, result=Result(Claim("", inputs.as_formula(0)), verdict))
     if (found := verdict.counterexample) and found.pair is None and claim != [verdict.claim]:
         counterexamples.of_claim(sheet, found)
-    sheet.say(
-        *capitalised([" ".join(verdict.reason.replace("\n  ", " ").replace("\n", "; ").split())]),
-        ".",
-    )
+    for line in capitalised([*verdict.reason.splitlines()]):
+        sheet.say(line)
 
 
-def _form(value: Any) -> Formula | Code:
-    """As maths, unless it is outside the formula language, as SymPy's `Piecewise` is."""
+def _form(sheet: Sheet, value: Any) -> Formula | Math:
+    """SymPy prints what is outside the formula language, such as a `Piecewise`."""
     try:
         return inputs.as_formula(value)
     except InputError:
-        return Code(str(value))
+        import sympy
+
+        names = {x: sheet.printer.symbols[x.name] for x in sorted(value.free_symbols, key=str)}
+        return Math(r"\displaystyle " + sympy.latex(value, symbol_names=names))

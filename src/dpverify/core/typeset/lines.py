@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dpverify.core import formula as f
 from dpverify.core.formula import Formula
 from dpverify.core.typeset import printer as p
-from dpverify.core.typeset.measure import width
+from dpverify.core.typeset.measure import is_tall, width
 from dpverify.core.typeset.printer import Printer, Style
 
 #: In ems: what a piece leaves free for the signs and brackets that cling to it.
@@ -41,7 +41,7 @@ class _Breaker:
         if width(whole) <= self.room or node.kind in ("name", "constant", "index"):
             return [whole]
         found = list(self._split(node))
-        return _around(r"\bigl(", found, r"\bigr)") if wrap else found
+        return _fenced(found) if wrap else found
 
     def _split(self, node: Formula) -> Iterator[str]:
         args = node.args
@@ -70,7 +70,7 @@ class _Breaker:
                 for sign, side in zip(["", *node.text.split()], args, strict=True):
                     yield from _around(p.RELATIONS.get(sign, ""), self.pieces(side))
             case "tuple":
-                yield from _around(r"\bigl(", self._listed(args), r"\bigr)")
+                yield from _fenced(self._listed(args))
             case "call":
                 yield from self._call(node)
 
@@ -84,11 +84,17 @@ class _Breaker:
             return [self.printer.display(node)]
         opening, closing = p.FENCES.get(function, ("(", ")"))
         name = "" if function in p.FENCES else p.operator(function)
-        return _around(rf"{name}\bigl{opening}", self._listed(node.args), rf"\bigr{closing}")
+        return _around(name, _fenced(self._listed(node.args), opening, closing))
 
     def _listed(self, items: Sequence[Formula]) -> list[str]:
         found = [piece for item in items[:-1] for piece in _around("", self.pieces(item), ",")]
         return [*found, *self.pieces(items[-1])]
+
+
+def _fenced(pieces: list[str], opening: str = "(", closing: str = ")") -> list[str]:
+    """In brackets of a fixed size, which unlike `\\left` may close on a later line."""
+    size = r"\bigg" if any(map(is_tall, pieces)) else r"\big"
+    return _around(f"{size}l{opening}", pieces, f"{size}r{closing}")
 
 
 def _around(before: str, pieces: list[str], after: str = "") -> list[str]:

@@ -17,7 +17,7 @@ _WIDTHS = {
     **dict.fromkeys("0123456789/", 0.5),
     **dict.fromkeys("()[]ijlt.!'|", 0.39),
     **dict.fromkeys((r"\lvert", r"\rvert"), 0.28),
-    **dict.fromkeys((r"\left", r"\right"), 0.5),
+    **dict.fromkeys((r"\left", r"\right", r"\biggl", r"\biggr"), 0.5),
     **dict.fromkeys((r"\bigl", r"\bigr", r"\big", r"\,"), 0.17),
     **dict.fromkeys((r"\mathrm", r"\mathit", r"\mathcal", r"\hat", r"\bar", r"\displaystyle"), 0.0),
     **{"m": 0.88, "w": 0.75, "M": 1.09, "W": 1.09, "e": 0.47, r"\varepsilon": 0.47},

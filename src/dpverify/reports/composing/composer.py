@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from dpverify.core import formula as f
+from dpverify.core import inputs
 from dpverify.core.formula import Formula
 from dpverify.core.typeset import Printer, Symbols
 from dpverify.proofs.derivation import Context, Result, layout, steps
@@ -117,8 +118,12 @@ class _Composer:
     def _step(self, first: Result) -> None:
         """Shows `first`, with the steps after it that belong in the same table or display."""
         step, sheet, group = first.step, self.sheet, [first]
+        local = _local(first)
         if labels := self._labels_of(first):
-            group += self._more(first, lambda x: self._labels_of(x) == labels)
+            group += self._more(
+                first, lambda x: self._labels_of(x) == labels and _local(x) == local
+            )
+            sheet.go_on(*["For ", *_conditions(local), ":"] * bool(local))
             self._define(group)
             self.labels = None
             tables.components(sheet, labels, group)
@@ -212,6 +217,8 @@ class _Composer:
             words = capitalised([f"{step.title} {'are' if plural else 'is'} ", step.stated, "."])
         else:
             words = capitalised([f"{step.title or 'value'}: ", step.stated, "."])
+        if local := _local(result):
+            words[-1:] = [" for ", *_conditions(local), "."]
         (self.sheet.go_on if isinstance(step, steps.Quantity) else self.sheet.say)(
             *words, result=result
         )
@@ -258,7 +265,12 @@ def _equation(result: Result) -> Equation | None:
 
 
 def _local(result: Result) -> tuple[Formula, ...]:
-    return result.step.given if isinstance(result.step, steps.Claim) else ()
+    """The step's own conditions: for a value, any parameters in it that `at=` has fixed."""
+    if isinstance(result.step, steps.Claim):
+        return result.step.given
+    names = result.step.stated.names
+    fixed = (x for x in result.given if x.text == "==")
+    return tuple(x for x in fixed if inputs.spelling(x.args[0].text, names) in names)
 
 
 def _conditions(conditions: Iterable[Formula]) -> list[Item]:
