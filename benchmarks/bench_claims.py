@@ -23,11 +23,11 @@ def cases(name):
 
 
 def ours(case):
-    return prove(case["claim"], given=case["given"], integers=case["integers"]).status
+    return prove(case["claim"], given=case["given"], integers=case["integers"], timeout=None).status
 
 
 def by_sympy(case):
-    """`simplify`, then `ask`, then `solveset` in one variable, with signs put on the symbols."""
+    """`simplify`, `ask`, `equals` and, in one variable, `solveset`, with signs on the symbols."""
     (link,) = as_relations(case["claim"])
     left, right = map(sympy.sympify, link.args)
     given = [sympy.sympify(condition) for condition in as_conditions(case["given"])]
@@ -40,6 +40,8 @@ def by_sympy(case):
     given = [condition.subs(marked) for condition in given]
     claim = sympy.Rel(sympy.simplify((left - right).subs(marked).doit()), 0, link.text)
     answer = claim if claim in (True, False) else sympy.ask(claim, sympy.And(*given))
+    if answer is None and link.text == "==":
+        answer = claim.lhs.equals(0) or None
     if answer is None and len(marked) == 1:
         (x,) = marked.values()
         inside = sympy.And(*given).as_set() & sympy.Reals

@@ -90,7 +90,7 @@ def _collapsing(atom: Atom, name: str, term: Value, scope: Scope) -> Iterator[Mo
 def _binomial(atom: Atom, name: str, term: Value, scope: Scope) -> Iterator[Move]:
     """Match the term to a polynomial times binomial(n, k)*x**k*y**(n - k)."""
     k, n = variable(name), atom.args[3]
-    if atom.args[2] or not any(x.is_call("factorial") for x in term.atoms):
+    if atom.args[2].names or not any(x.is_call("factorial") for x in term.atoms):
         return
     rest = term / discrete.binomial(n, k, scope)
     powers = [x for x in rest.atoms if x.is_call("pow")]

@@ -91,6 +91,8 @@ def test_derivatives_agree_with_sympy(text):
         ("log(1 + exp(x)) - x", "0"),
         ("log(x)**9/x**(1/9)", "0"),
         ("factorial(x)*(e/x)**x/sqrt(x)", "sqrt(2*pi)"),
+        ("log(x*(exp(1/x) - 1)) + 1/(x*(exp(1/x) - 1))", "1"),
+        ("x*log(x*(exp(1/x) - 1))", "1/2"),
         ("x - log(x)", None),
     ],
 )

@@ -53,11 +53,13 @@ def test_standard_steps_are_proved_replayed_and_outlined(case):
         ("exp(log(x)) == x", ["x >= 0"], "needs x > 0"),
         ("0*log(x) == 0", [], "needs x > 0"),
         ("log(0) < 1", [], "undefined"),
+        ("1/0 > 1", [], "divides by zero"),
         ("x >= 0", ["x > 1", "x < 0"], "can hold together"),
         ("n == 0", ["0 < n < 1"], None),
         ("Sum(i, (i, 0, m)) >= 0", ["m >= 1"], "m is an integer"),
         ("Sum(1/i**2, (i, 0, n)) >= 0", ["n >= 1"], "every term of a sum needs i"),
         ("Sum(r**i, (i, 0, oo)) == 1/(1 - r)", ["r > 1"], "needs r < 1"),
+        ("3**300*7**300*(10**290)**20*x >= log(x)", ["x > 0"], "4,000 digits"),
         ("near(0) >= 0", [], "other than zero"),
         ("near(2.718281828459045) >= e", [], "no proof was found"),
     ],
@@ -76,6 +78,8 @@ def test_a_series_is_not_its_closed_form_where_that_fails():
     series = "Sum((1 - r)*r**i, (i, 0, oo))"  # It is 1 for 0 <= r < 1, but 0 at r = 1.
     assert dv.prove(f"{series} == 1", given="0 <= r < 1", timeout=None)
     assert not dv.prove("r > 7", given=[f"{series} <= r - 1", "r <= 1"], timeout=None)
+    at_zero_too = "Sum(x**(i - 1)/factorial(i), (i, 1, oo)) > 0"
+    assert not dv.prove("x**2 > 0", given=at_zero_too, timeout=None)
     certificate = dv.prove("x > 0", given="x > 1").certificate
     absurd = {"rule": "absurd", "fact": 0, "from": [{"rule": "evident"}]}
     lemma = {"rule": "lemma", "given": [], "claim": f"{series} == 1", "at": {"r": "1"}}
@@ -107,6 +111,10 @@ def test_a_verdict_says_what_it_rests_on():
     ("claim", "given"),
     [
         ("9**9**9**9 > 1", []),
+        ("sqrt((x + 10**12)*(x + 1)) >= x", ["x > 0"]),
+        ("2**20000*x >= 2**20000*log(1 + x)", ["x >= 0"]),
+        ("log(3**(10**5) + 2) > 3", []),
+        ("(1 + 0.001)**5000 < exp(5)", []),
         ("(1 - 1/10**6)**(10**6) < 1/e", []),
         ("(1 - p)**1000 <= exp(-1000*p)", ["0 <= p <= 1"]),
         ("near(2.718281828459045)*p >= 2*p", ["p > 0"]),

@@ -25,7 +25,8 @@ from dpverify.core.algebra.value import (
 )
 from dpverify.core.errors import Undecided
 
-_MAX_EXACT_BITS = 100_000
+_MAX_EXACT_BITS = 12_000
+_MAX_FACTORED_BITS = 2000
 
 
 @lru_cache(maxsize=CACHE_SIZE)
@@ -185,7 +186,8 @@ def _positive_factors(value: Value, scope: Scope) -> list[tuple[Atom | Value, Fr
     for p, side in ((value.top, 1), (value.bottom, -1)):
         c, m, parts = poly.factors(p)
         rest *= constant(1 if c > 0 else -1)
-        primes = fmpz(abs(c)).factor_smooth(16)
+        small = c.bit_length() < _MAX_FACTORED_BITS
+        primes = fmpz(abs(c)).factor_smooth(16) if small else [(abs(c), 1)]
         found += [(constant(int(prime)), Fraction(side * int(k))) for prime, k in primes]
         pieces = [(Value(part, poly.ONE), Fraction(side * k)) for part, k in parts]
         for atom, exponent in m.powers.items():

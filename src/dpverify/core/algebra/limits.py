@@ -1,9 +1,7 @@
 """Limits, by the leading term of each part, and by Taylor's theorem where those cancel."""
 
 import math
-from collections.abc import Callable
 from fractions import Fraction
-from functools import partial
 from typing import NamedTuple
 
 from dpverify.core.algebra import functions
@@ -28,7 +26,7 @@ from dpverify.core.errors import Undecided
 #: rank 0 for log(t), and rank -1 for log(log(t)).
 Order = dict[Exponent, Value]
 _HALF = constant(Fraction(1, 2))
-_DEGREES = (1, 2, 4)
+_DEGREES = (0, 1, 2, 4)
 _MAX_TERMS = 40
 
 
@@ -77,6 +75,7 @@ class _Growth:
         self.scope = scope.assuming(Sign(self.t - UNITY, ">"))
         #: The variable, and names for functions of it that tend to zero.
         self.moving = {name}
+        self._expansions: dict[tuple[Exponent | str, Value, int], Value] = {}
 
     def compare(self, a: Order, b: Order) -> int:
         difference = _combined(a, b, -1)
@@ -203,17 +202,28 @@ class _Growth:
         root_pi = functions.power(variable("pi"), _HALF, self.scope)
         return _times(self._exp(-u * u), self._power(Leading(c * root_pi, order), -1))
 
+    def _series(self, function: Exponent | str, w: Value, degree: int) -> Value:
+        """A function of `w`, which tends to zero. Its remainder keeps its name, to cancel."""
+        key = function, w, degree
+        if key not in self._expansions:
+            if any(atom.args and self.name in atom.names for atom in w.atoms):
+                c, order = self.sharp(w)  # Written out, `w` would hide how small it is.
+                w = (
+                    (c + self._small()) * functions.exp(self._log_scale(order))
+                    if min(order, default=0) >= 0
+                    else w
+                )
+            terms = (constant(_taylor(function, k)) * _short(w**k) for k in range(degree + 1))
+            self._expansions[key] = total([*terms, self._small() * w**degree])
+        return self._expansions[key]
+
     def _expanded(self, m: Monomial, degree: int) -> Value:
         """`m` exactly, with each function as its Taylor polynomial and a remainder."""
-
-        def series(w: Value, coefficient: Callable[[int], Fraction]) -> Value:
-            terms = (constant(coefficient(k)) * _short(w**k) for k in range(degree + 1))
-            return total([*terms, self._small() * w**degree])
 
         u = functions.exponent_of(m)
         c, order = self._exp(u)
         main = self._log_scale(order) + functions.log(c, self.scope)
-        result = functions.exp(main) * series(u - main, lambda k: Fraction(1, math.factorial(k)))
+        result = functions.exp(main) * self._series("exp", u - main, degree)
         for atom, e in m.powers.items():
             if atom.kind == "exp":
                 continue
@@ -229,13 +239,15 @@ class _Growth:
             main = self._log_scale(order) + functions.log(c, self.scope)
             w = atom.args[0] / functions.exp(main) - UNITY
             if atom.kind == "root":
-                result *= functions.exp(main * constant(e)) * series(w, partial(_choose, e))
+                result *= functions.exp(main * constant(e)) * self._series(e, w, degree)
             else:
-                result *= (
-                    main + series(w, lambda k: Fraction(-((-1) ** k), k) if k else Fraction(0))
-                ) ** int(e)
+                result *= (main + self._series("log", w, degree)) ** int(e)
         return result
 
 
-def _choose(e: Exponent, k: int) -> Fraction:
-    return math.prod((Fraction(e - i, i + 1) for i in range(k)), start=Fraction(1))
+def _taylor(function: Exponent | str, k: int) -> Fraction:
+    """The coefficient of w**k in exp(w), in log(1 + w), or in 1 + w to the power `function`."""
+    if function == "log":
+        return Fraction(-((-1) ** k), k) if k else Fraction(0)
+    factors = () if isinstance(function, str) else (function - i for i in range(k))
+    return math.prod(factors, start=Fraction(1, math.factorial(k)))

@@ -139,8 +139,9 @@ class Normaliser:
     def _needs(self, value: Value, relation: str, *, necessary: bool = True) -> Value:
         if not evident(value, relation, self.scope):
             if value.rational is not None and necessary:
-                sign = f"{written(value)} {relation} 0"
-                raise Undefined(f"the formula is undefined, as it needs {sign}")
+                cause = f"needs {written(value)} {relation} 0"
+                cause = {"!=": "divides by zero", "==": "needs an integer"}.get(relation, cause)
+                raise Undefined(f"the formula is undefined, as it {cause}")
             self.conditions.append(Goal(self.scope, Sign(value, relation)))
             self.necessary += [Sign(value, relation)] * necessary
         return value
@@ -250,6 +251,8 @@ class Normaliser:
 
         def at(value: Value, index: Value) -> Value:
             there, conditions = substituted(value, name, index, self.scope)
+            if conditions and self._presume:
+                raise Undecided("a series in an assumption has no closed form that always holds")
             self.conditions += conditions
             return there
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from flint import fmpz_mpoly_ctx
+from flint import fmpq_mpoly_ctx, fmpz_mpoly_ctx
 
 from dpverify.core.errors import Undecided
 
@@ -228,7 +228,11 @@ def factors(p: Poly) -> tuple[int, Monomial, tuple[tuple[Poly, int], ...]]:
     ring = Ring(rest)
     if ring.degree > MAX_FACTOR_DEGREE or len(rest) > MAX_FACTOR_TERMS:
         return c, m, ((rest, 1),)
-    unit, parts = ring.pack(rest).factor()
+    # python-flint 0.9 overflows when it sorts integer factors with large coefficients.
+    rationals = fmpq_mpoly_ctx.get(("x", len(ring.atoms)), "lex")
+    unit, parts = rationals.from_dict(ring.pack(rest).to_dict()).factor()
+    if unit.q != 1 or any(d.q != 1 for part, _ in parts for d in part.coeffs()):
+        return c, m, ((rest, 1),)
     c, found = c * int(unit), []
     for part, power in parts:
         sign, _, factor = split(ring.unpack(part))

@@ -88,7 +88,7 @@ class Scope:
         return atom.is_call("floor", "ceiling")
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=512)
 def shared(facts: tuple[Sign, ...], integers: frozenset[str] = frozenset()) -> Scope:
     """One object for equal scopes, so that they share a memo."""
     return Scope(facts, integers)

@@ -9,7 +9,11 @@ from dpverify.core import formula as f
 from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.polynomial import CACHE_SIZE, ONE, Atom, Exponent, Monomial, Poly
 from dpverify.core.algebra.value import Value, constant, of_term, total
+from dpverify.core.errors import Undecided
 from dpverify.core.formula import Formula
+
+#: Just within what the formula reader, and Python's `str`, accept.
+_MAX_BITS = 13_280
 
 
 @lru_cache(maxsize=CACHE_SIZE)
@@ -63,6 +67,8 @@ def _sum(p: Poly) -> Formula:
 def _term(
     c: Fraction, m: Monomial, above: tuple[Formula, ...] = (), below: tuple[Formula, ...] = ()
 ) -> Formula:
+    if max(abs(c.numerator), c.denominator).bit_length() > _MAX_BITS:
+        raise Undecided("a number grew past 4,000 digits")
     top = [f.number(abs(c.numerator))] if abs(c.numerator) != 1 else []
     bottom = [f.number(c.denominator)] if c.denominator != 1 else []
     for atom, exponent in m.powers.items():

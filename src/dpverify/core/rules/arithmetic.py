@@ -1,6 +1,5 @@
 """Signs of sums and products, increasing functions, and polynomials in one unknown."""
 
-from fractions import Fraction
 from typing import Any
 
 from flint import fmpz_poly
@@ -19,6 +18,7 @@ from dpverify.core.rules.step import (
     allowed,
     defined,
     is_strict,
+    number_in,
     premise,
     read,
     require,
@@ -47,7 +47,7 @@ def combination(goal: Goal, step: Step) -> list[Premise]:
     """The value is a sum of facts, each listed by number with a rational weight, plus a rest."""
     rest, possible = goal.sign.value, NULL
     for k, text in step["weights"]:
-        fact, weight = goal.scope.facts[k], constant(Fraction(text))
+        fact, weight = goal.scope.facts[k], constant(number_in(text))
         rest -= weight * fact.value
         possible = of_sum(possible, of_product(ALLOWED[fact.relation], signs(weight, goal.scope)))
     require(-1 not in possible, "a weight has the wrong sign")

@@ -10,7 +10,7 @@ from dpverify.core.algebra.calculus import bounds, derivative, is_smooth
 from dpverify.core.algebra.intervals import ALL, Box, Interval, over
 from dpverify.core.algebra.scope import Goal
 from dpverify.core.algebra.value import Value, nested, variable
-from dpverify.core.rules.step import Premise, Step, is_strict, require
+from dpverify.core.rules.step import Premise, Step, is_strict, number_in, require
 
 BITS = 128
 
@@ -23,7 +23,7 @@ def enclosure(goal: Goal, step: Step) -> list[Premise]:
         if cut is None:
             require(holds_on(goal, box), "an enclosure does not show the sign")
         else:
-            boxes += halves(box, cut[0], Fraction(cut[1]))
+            boxes += halves(box, cut[0], number_in(cut[1]))
     require(not boxes, "the boxes do not cover the range")
     return []
 

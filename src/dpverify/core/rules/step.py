@@ -1,6 +1,7 @@
 """What the rules share: premises, and reading the formulas in a step."""
 
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -79,6 +80,13 @@ def relation_in(text: str, normaliser: Normaliser) -> Sign:
     node = parsed(text)
     require(node.kind == "chain" and len(node.args) == 2, f"{text} is not a two-sided relation")
     return normaliser.sign(node)
+
+
+def number_in(text: str) -> Fraction:
+    number = Normaliser(Scope()).value(parsed(text)).rational
+    if number is None:
+        raise Rejected(f"{text} is not a rational number")
+    return number
 
 
 def variable_in(text: str) -> str:

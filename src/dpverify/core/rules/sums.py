@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from dpverify.core import formula as f
 from dpverify.core.algebra.calculus import Bound, bounds, eliminated
+from dpverify.core.algebra.discrete import MAX_WRITTEN_OUT
 from dpverify.core.algebra.limits import limit
 from dpverify.core.algebra.normal import Normaliser, domain, named, over_range, substituted
 from dpverify.core.algebra.polynomial import Atom
@@ -160,11 +161,12 @@ def binomial(goal: Goal, step: Step) -> list[Premise]:
     """The sum of k*(k-1)*...*(k-j+1)*binomial(n, k)*x**k*y**(n-k) over k from 0 to n is
     n*(n-1)*...*(n-j+1)*x**j*(x+y)**(n-j): the binomial theorem, differentiated j times in x.
 
-    The term of the `sum` is such terms for j = 0, 1, ..., times the `weights`.
+    The term of the `sum` is such terms for j = 0, 1, ..., times the `weights`. If it starts
+    after zero, the terms before are taken off.
     """
     (atom, index, conditions), scope = _sum_in(goal, step), goal.scope
     term, bound_index, first, last = atom.args
-    require(not first, "the sum does not start at zero")
+    require(first.rational in range(MAX_WRITTEN_OUT), "the sum does not start near zero")
     x, y, *weights = parts = [parsed(text) for text in (step["x"], step["y"], *step["weights"])]
     require(not {index, "n#"} & set(f.names_in(*parts)), "a coefficient depends on the index")
     k, n = f.name(index), f.name("n#")
@@ -179,10 +181,11 @@ def binomial(goal: Goal, step: Step) -> list[Premise]:
     within, outside = (Normaliser(s, {named("n#"): last}) for s in (inside, scope))
     (bound_name,) = bound_index.names
     gap = substituted(term, bound_name, variable(index), inside)[0] - within.value(f.add(*terms))
-    value = outside.value(f.add(*closed))
+    head = (f.add(*terms).substitute({index: f.number(m)}) for m in range(int(first.offset)))
+    value = outside.value(f.sub(f.add(*closed), f.add(*head)))
     return [
         *conditions,
-        premise("range", scope, last, ">="),
+        premise("range", scope, last - first + constant(int(bool(first))), ">="),
         *defined([*within.conditions, *outside.conditions], goal),
         premise("term", inside, gap, "=="),
         _concluding(goal, atom, "==", value),
