@@ -250,4 +250,4 @@ def _taylor(function: Exponent | str, k: int) -> Fraction:
     if function == "log":
         return Fraction(-((-1) ** k), k) if k else Fraction(0)
     factors = () if isinstance(function, str) else (function - i for i in range(k))
-    return math.prod(factors, start=Fraction(1, math.factorial(k)))
+    return Fraction(math.prod(factors), math.factorial(k))

@@ -171,7 +171,7 @@ def _by_enclosure(p: Poly) -> Signs:
     """A constant has the sign of a ball that contains it."""
     for bits in PRECISIONS:
         with ctx.workprec(bits):
-            ball = enclose(written(Value(p, poly.ONE)), {})
+            ball = sum(enclose(written(of_term(m)), {}) * c for m, c in poly.terms(p))
             if ball > 0 or ball < 0:
                 return frozenset({1 if ball > 0 else -1})
     return ANY
