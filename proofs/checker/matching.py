@@ -7,22 +7,28 @@ taken off the sum, and what is left must evidently be non-negative.
 from typing import Any
 
 from dpverify.core.algebra import polynomial as poly
+from dpverify.core.algebra.functions import log
 from dpverify.core.algebra.polynomial import ONE, Monomial
-from dpverify.core.algebra.scope import Goal, Sign
+from dpverify.core.algebra.scope import Goal, Scope, Sign
 from dpverify.core.algebra.signs import evident
-from dpverify.core.algebra.value import Value, constant, of_term, total
-from dpverify.core.rules.step import require
+from dpverify.core.algebra.value import Value, constant, of_atom, of_term, total
+from dpverify.core.rules.step import Rejected, require
 from dpverify.proofs.checker.cells import Cell
 from dpverify.proofs.checker.ledger import Ledger
 
 
-def exponent_between(small: Monomial, large: Monomial) -> Value | None:
-    """The d for which `large` is `small` * exp(d), if they differ in exponentials alone."""
-    changed = {atom for atom, _ in small.powers.items() ^ large.powers.items()}
-    if any(atom.kind != "exp" for atom in changed):
-        return None
-    steps = ((x.args[0], large.powers.get(x, 0) - small.powers.get(x, 0)) for x in changed)
-    return total(unit * constant(step) for unit, step in steps)
+def exponent_between(small: Monomial, large: Monomial, base: Scope) -> Value | None:
+    """The d for which `large` is `small` * exp(d), if they differ in positive factors alone."""
+    parts = []
+    for atom in {atom for atom, _ in small.powers.items() ^ large.powers.items()}:
+        if atom.kind == "exp":
+            unit = atom.args[0]
+        elif atom.kind == "var" and evident(of_atom(atom), ">", base):
+            unit = log(of_atom(atom), base)
+        else:
+            return None
+        parts.append(unit * constant(large.powers.get(atom, 0) - small.powers.get(atom, 0)))
+    return total(parts)
 
 
 def check_matching(
@@ -42,12 +48,13 @@ def check_matching(
     left = list(terms)
     for i, j, amount, multipliers in matches:
         small, large = terms[i][0], terms[j][0]
-        gap = exponent_between(small, large)
-        require(gap is not None and type(amount) is int and amount > 0, "a match is malformed")
+        gap = exponent_between(small, large, cell.base)
+        if gap is None or type(amount) is not int or amount <= 0:
+            raise Rejected("a match is malformed")
         if multipliers is None:
-            need(gap, ">=")  # type: ignore[arg-type]
+            need(gap, ">=")
         else:
-            shown = cell.is_nonnegative(gap, multipliers)  # type: ignore[arg-type]
+            shown = cell.is_nonnegative(gap, multipliers)
             require(shown, "a term is matched with one that may be smaller")
         need(
             of_term(poly.monomial({x: e for x, e in small.powers.items() if x.kind != "exp"})), ">="

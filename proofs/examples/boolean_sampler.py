@@ -1,33 +1,41 @@
 """Drawing a Boolean function from the exponential mechanism without listing the class."""
 
 from collections.abc import Callable
+from inspect import Parameter, Signature
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 import dpverify as dv
-from dpverify.samplers import boolean_function
-
-Records = tuple[tuple[int, int], ...]
-
-
-def exhaustive(d: int) -> Callable[..., Any]:
-    functions = list(product((0, 1), repeat=2**d))
-
-    def by_listing(rng: np.random.Generator, records: Records, eps: float) -> tuple[int, ...]:
-        mistakes = np.array([sum(h[x] != y for x, y in records) for h in functions])
-        weights = np.exp(-eps * mistakes / 2)
-        return functions[int(rng.choice(len(functions), p=weights / weights.sum()))]
-
-    return by_listing
+from dpverify.core.formula import number
+from dpverify.proofs.laws import SameLaw
+from dpverify.samplers import boolean_function, from_counts
 
 
-def sampler(d: int) -> Callable[..., Any]:
-    def by_coins(rng: np.random.Generator, records: Records, eps: float) -> tuple[int, ...]:
-        return tuple(map(int, boolean_function(rng, records, eps, d)))
+def by_listing(rng: np.random.Generator, zeros: Any, ones: Any, eps: float) -> Any:
+    """The exhaustive mechanism. A function errs on the records that have the other label."""
+    functions = list(product((0, 1), repeat=len(zeros)))
+    mistakes = [sum((ones, zeros)[y][x] for x, y in enumerate(h)) for h in functions]
+    weights = np.exp(-eps * np.array(mistakes) / 2)
+    return functions[int(rng.choice(len(functions), p=weights / weights.sum()))]
 
-    return by_coins
+
+def on_all_counts(draw: Callable[..., Any], d: int) -> Callable[..., Any]:
+    """`draw` with one parameter for each count. A parameter is positive, so it is one more."""
+
+    def mechanism(rng: np.random.Generator, data: Any, eps: float, *above: float) -> Any:
+        counts = [x - 1 for x in above]
+        return tuple(map(int, draw(rng, counts[::2], counts[1::2], eps)))
+
+    names = ["rng", "data", "eps", *(f"c_{x}_{y}" for x in range(2**d) for y in (0, 1))]
+    signature = Signature([Parameter(name, Parameter.POSITIONAL_ONLY) for name in names])
+    vars(mechanism)["__signature__"], mechanism.__name__ = signature, draw.__name__
+    return mechanism
+
+
+def one_bit(rng: np.random.Generator, records: Any, eps: float) -> tuple[int, ...]:
+    return tuple(map(int, boolean_function(rng, records, eps, 1)))
 
 
 STAGES, FUNCTIONS = "(x, 0, N - 1)", "(h, 1, 2**x)"
@@ -72,18 +80,11 @@ example.step(
 )
 
 example.section("The sampler is the exhaustive mechanism")
-DATA = {
-    1: ((0, 1), (0, 1), (1, 0)),
-    2: ((0, 0), (1, 1), (1, 1), (2, 0), (2, 1)),
-    3: ((0, 1), (1, 0), (1, 0), (3, 1), (3, 0), (4, 1), (6, 0), (7, 1), (7, 1), (7, 1)),
-}
-for d, records in DATA.items():
-    listed = dv.distribution(exhaustive(d), records)
-    coins = dv.distribution(sampler(d), records)
-    pairs = dict.fromkeys((coins.get(h, 0), listed.get(h, 0)) for h in {**listed, **coins})
-    title = f"the {len(pairs)} different probabilities of the {len(listed)} functions for d = {d}"
-    example.value(title, *zip(*pairs, strict=True))
-example.private(sampler(1), dv.replace_one(product((0, 1), repeat=2), size=3), "eps")
+example.say("Both see only the counts, so with those as symbols this holds for every dataset.")
+for d in (1, 2, 3):
+    both = tuple(on_all_counts(draw, d) for draw in (from_counts, by_listing))
+    example.add(SameLaw(f"with d = {d}", number(2**2**d), both, ()))
+example.private(one_bit, dv.replace_one(product((0, 1), repeat=2), size=3), "eps")
 
 example.section("Cost")
 DIMENSIONS, COUNT = range(1, 7), 1000

@@ -81,7 +81,7 @@ def matching(value: Value, cell: Cell) -> list[Any] | None:
 
     @cache
     def covers(i: int, j: int) -> bool:
-        gap = exponent_between(terms[i][0], terms[j][0])
+        gap = exponent_between(terms[i][0], terms[j][0], cell.base)
         if gap is None:
             return False
         proofs[i, j] = lower_bound(gap, cell)

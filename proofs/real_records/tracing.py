@@ -15,7 +15,7 @@ from dpverify.core.algebra.scope import Goal, Sign
 from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import Value, constant, of_term, variable
 from dpverify.core.algebra.writing import written
-from dpverify.core.boxes import RealSpace
+from dpverify.core.boxes import PREFIX, RealSpace
 from dpverify.core.errors import Undecided
 from dpverify.core.running.interrupts import MachineFloat, place
 from dpverify.core.running.mechanism import Raised
@@ -42,6 +42,24 @@ class Branch(NamedTuple):
     fact: Sign
     then: Branch | Masses
     otherwise: Branch | Masses
+
+
+class _CellRegion(Region):
+    """Settles a linear comparison of records by linear programming, which is much the quickest."""
+
+    def __init__(self, cell: Cell) -> None:
+        super().__init__(cell.scope, lambda goal: _follows(goal.sign, cell))
+        self._cell = cell
+
+    def truth(self, difference: Value, relation: str) -> bool | None:
+        sign = Sign.of(difference, relation)
+        if sign not in self._known:
+            curved = any(x.kind == "exp" for m, _ in difference.top for x in m.powers)
+            if curved or not _is_linear(_plain(sign, self._cell).value):
+                return super().truth(difference, relation)
+            sides = ((True, sign), (False, sign.negated()))
+            self._known[sign] = next((x for x, side in sides if _follows(side, self._cell)), None)
+        return self._known[sign]
 
 
 class Traced:
@@ -76,7 +94,7 @@ class Traced:
         return list(outputs), trees
 
     def _grow(self, size: int, cell: Cell) -> Branch | Masses:
-        region = Region(cell.scope, lambda goal: _follows(goal, cell))
+        region = _CellRegion(cell)
         try:
             law = self._law(size, region)
         except Split as split:
@@ -179,13 +197,19 @@ def _power(atom: poly.Atom, exponent: poly.Exponent) -> Value:
     return of_term(poly.monomial({atom: exponent}))
 
 
-def _follows(goal: Goal, cell: Cell) -> bool:
-    value, relation = sign = _plain(goal.sign, cell)
+def _is_linear(value: Value) -> bool:
+    """Whether `value` is affine in some records, with rational coefficients."""
+    plain = all(atom.kind == "var" and atom.name.startswith(PREFIX) for atom in value.atoms)
+    return plain and bool(value.names) and affine(value) is not None
+
+
+def _follows(sign: Sign, cell: Cell) -> bool:
+    value, relation = sign = _plain(sign, cell)
     if sign in cell.facts:
         return True
     if not records_in(value):
         return is_proved(Goal(cell.base, sign))
-    if value.names != records_in(value) or affine(value) is None:
+    if not _is_linear(value):
         return follows_in_general(sign, cell)
     denials = [Sign(value, ">"), Sign(-value, ">")] if relation == "==" else [sign.negated()]
     return all(emptiness(cell.knowing(denial)) for denial in denials)

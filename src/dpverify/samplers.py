@@ -22,14 +22,24 @@ def boolean_function(
     """
     if not isinstance(d, numbers.Integral) or not 0 <= int(d) <= MAX_DIMENSION:
         raise InputError(f"d={d!r} must be a whole number from 0 to {MAX_DIMENSION}.")
-    if not isinstance(eps, numbers.Real) or not 0 < eps < np.inf:
-        raise InputError(f"eps={eps!r} must be a positive number.")
     size = 2 ** int(d)
     points, labels = _columns(records, size)
-    lead = 2 * np.bincount(points[labels == 1], minlength=size) - np.bincount(points, None, size)
+    zeros, ones = (np.bincount(points[labels == y], minlength=size) for y in (0, 1))
+    return from_counts(rng, zeros, ones, eps)
+
+
+def from_counts(
+    rng: np.random.Generator, zeros: ArrayLike, ones: ArrayLike, eps: float
+) -> NDArray[np.bool_]:
+    """As `boolean_function`, from the number of records with each label at each point."""
+    if not isinstance(eps, numbers.Real) or not 0 < eps < np.inf:
+        raise InputError(f"eps={eps!r} must be a positive number.")
+    if np.ndim(zeros) != 1 or np.shape(zeros) != np.shape(ones):
+        raise InputError("zeros and ones must be equally long, with one count for each point.")
+    lead = np.asarray(ones) * 1.0 - np.asarray(zeros)  # Unsigned counts would wrap around.
     # This is 1/(1 + exp(-eps*lead/2)), in a form that cannot overflow.
     chance = (1 + np.tanh(eps / 4 * lead)) / 2
-    return np.asarray(rng.random(size) < chance, dtype=bool)
+    return np.asarray(rng.random(len(lead)) < chance, dtype=bool)
 
 
 def _columns(records: ArrayLike, size: int) -> tuple[Any, Any]:

@@ -86,6 +86,25 @@ def test_a_bound_is_proved_and_a_smaller_one_refuted(mechanism, space, epsilon):
         assert dv.check_privacy(mechanism, space, f"({epsilon})/3").status == "refuted"
 
 
+def test_weights_that_are_powers_of_a_parameter():
+    def powers(rng, losses, b):
+        weights = np.array([b**total for total in np.sum(losses, axis=0)])
+        return rng.choice(len(weights), p=weights / weights.sum())
+
+    space = dv.replace_one(dv.box(0, 1, 3), size=3)
+    assert dv.check_privacy(powers, space, "2*log(1/b)", given="b < 1")
+    assert dv.check_privacy(powers, space, "log(1/b)", given="b < 1").status == "refuted"
+
+
+def test_a_noisy_threshold():
+    def above(rng, data, eps):
+        return sum(data) + rng.laplace(scale=1 / eps) > 1
+
+    space = dv.replace_one(dv.box(0, 1), size=1)
+    assert dv.check_privacy(above, space, "eps")
+    assert dv.check_privacy(above, space, "eps/2").status == "refuted"
+
+
 @pytest.mark.parametrize(("high", "factor"), [(1, "1.99"), (2, "2")])
 def test_a_refutation_has_adjacent_losses_that_break_the_bound(high, factor):
     space = dv.replace_one(dv.box(0, high, 3), size=4)

@@ -9,14 +9,26 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dpverify as dv
-from dpverify.proofs.examples.boolean_sampler import exhaustive, sampler
-from dpverify.samplers import boolean_function
+from dpverify.core.formula import number
+from dpverify.proofs.laws import SameLaw
+from dpverify.samplers import boolean_function, from_counts
 
 
-def same_law(d, records, other=sampler):
-    listed, coins = (dv.distribution(make(d), tuple(records)) for make in (exhaustive, other))
-    pairs = {(listed[h], coins[h]) for h in listed}
-    return len(listed) == len(coins) == 2**2**d and all(dv.prove(f"{a} == {b}") for a, b in pairs)
+def same_law(d, records, scale=1):
+    """The sampler on records, against a mechanism that counts mistakes record by record."""
+    functions = list(product((0, 1), repeat=2**d))
+
+    def exhaustive(rng, records, eps):
+        mistakes = np.array([sum(h[x] != y for x, y in records) for h in functions])
+        weights = np.exp(-eps * mistakes / 2)
+        return functions[rng.choice(len(functions), p=weights / weights.sum())]
+
+    def sampler(rng, records, eps):
+        return tuple(map(int, boolean_function(rng, records, scale * eps, d)))
+
+    example = dv.Derivation("One law")
+    example.add(SameLaw("", number(len(functions)), (exhaustive, sampler), tuple(records)))
+    return example.verify()[0].verdict
 
 
 def test_one_bit_on_every_dataset_of_up_to_two_records():
@@ -30,11 +42,17 @@ def test_two_bits(records):
     assert same_law(2, records)
 
 
-def test_the_comparison_can_fail():
-    def doubled(d):
-        return lambda rng, records, eps: sampler(d)(rng, records, 2 * eps)
+def test_three_bits():
+    assert same_law(3, [(0, 1), (1, 0), (1, 0), (3, 1), (3, 0), (6, 0), (7, 1), (7, 1), (7, 1)])
 
-    assert not same_law(1, [(0, 1)], doubled)
+
+def test_the_comparison_can_fail():
+    assert same_law(1, [(0, 1)], scale=2).status == "refuted"
+
+
+def test_unsigned_counts_do_not_wrap_around():
+    zeros, ones = np.array([[200, 0], [0, 200]], dtype=np.uint8)
+    assert from_counts(np.random.default_rng(0), zeros, ones, 1).tolist() == [False, True]
 
 
 def test_large_counts_neither_overflow_nor_bias_the_coins():
