@@ -48,7 +48,7 @@ def rows():
             for kind in ("tex", "html"):
                 derive = measure_command([*COMMAND, "derive", name, "-o", f"{folder}/out.{kind}"])
                 yield Row(f"derive {name} as .{kind}", derive, checking, "checking alone")
-    for build, what, sizes in ((chain, "steps", (100, 1000)), (worked, "outputs", (10, 100))):
+    for build, what, sizes in ((chain, "steps", (100, 1000)), (worked, "outputs", (10, 40))):
         for size in sizes:
             typeset, checked = (measure(partial(x, build, size)) for x in (characters, proved))
             yield Row(f"LaTeX for {size} {what}", typeset, checked, "checking alone")

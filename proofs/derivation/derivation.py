@@ -91,7 +91,7 @@ class Derivation(Notes, Displayed):
         derive = of.OfLaw(
             Subject(mechanism, at),
             data,
-            lambda law: [law.get(y, 0) for y in outputs or law],
+            lambda law: of.masses(law, outputs or law),
             lambda law: of.labelled("output", outputs or law),
         )
         values = list(stated.values()) if outputs else stated

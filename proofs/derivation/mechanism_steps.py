@@ -6,6 +6,8 @@ from typing import Any
 
 from dpverify.core import formula as f
 from dpverify.core import inputs, neighbours
+from dpverify.core.algebra.value import ZERO
+from dpverify.core.algebra.writing import written
 from dpverify.core.errors import Undecided
 from dpverify.core.formula import Formula
 from dpverify.core.neighbours import Neighbours, shown
@@ -17,6 +19,8 @@ from dpverify.proofs.setting import Setting
 from dpverify.proofs.survey import DEFAULT_TIMEOUT, Survey
 from dpverify.proofs.verdict import Verdict
 from dpverify.proofs.worst import WorstCase, worst_of
+
+_MAX_TIDY = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +89,14 @@ class OfRatios:
 
     def __call__(self, context: Context) -> Derived:
         p, q = (self.subject.law(context, data) for data in (self.a, self.b))
-        derived = _derived([p[y] / q[y] for y in self.outputs], p.setting, p.cross_check)
+        ps, qs = masses(p, self.outputs), masses(q, self.outputs)
+        ratios = [
+            f.div(inputs.as_formula(x), inputs.as_formula(y))
+            if Formula in (type(x), type(y))
+            else x / y
+            for x, y in zip(ps, qs, strict=True)
+        ]
+        derived = _derived(ratios, p.setting, p.cross_check)
         return derived._replace(labels=labelled("output", self.outputs))
 
 
@@ -173,6 +184,14 @@ class WorstRatio(Step):
         return Result(self, replace(verdict, claim=claim), derived.value, derived.cross_check)
 
 
+def masses(law: Distribution, outputs: Iterable[Any]) -> list[Any]:
+    """The probabilities. A long table skips SymPy's tidy forms, which take most of its time."""
+    case, *others = law.cases
+    if others or case.integrals or len(law) <= _MAX_TIDY:
+        return [law.get(y, 0) for y in outputs]
+    return [written(case.laws[0].masses.get(y, ZERO)) for y in outputs]
+
+
 def labelled(heading: str, items: Iterable[Any]) -> Labels:
     return Labels(heading, tuple(x if isinstance(x, str) else shown(x) for x in items))
 
@@ -190,10 +209,14 @@ def pair_count(space: Neighbours) -> Derived:
 
 
 def _derived(value: Any, setting: Setting, cross_check: str) -> Derived:
-    if any("Piecewise" in str(part) for part in inputs.as_items(value)):
+    if any(_has_cases(part) for part in inputs.as_items(value)):
         raise Undecided(f"the closed form has cases, {value}; assume the range of one of them")
     fixed = [f.relate(f.name(name), "==", x) for name, x in setting.at.items()]
     return Derived(inputs.as_formula(value), cross_check, (*setting.conditions, *fixed))
+
+
+def _has_cases(value: Any) -> bool:
+    return type(value).__name__ == "Piecewise" or any(map(_has_cases, getattr(value, "args", ())))
 
 
 def _cross_check(survey: Survey, verdict: Verdict) -> str:
