@@ -51,6 +51,7 @@ def _element(element: Element, tight: bool) -> str:
 
 def _children(element: Element, tight: bool) -> str:
     children, parts = list(element), []
+    tight = tight or [child.text for child in children] == ["&#x0002C;"]  # As in 1{,}000.
     scripted = element.tag in ("msup", "msub", "msubsup", "munderover")
     for position, child in enumerate(children):
         before = children[position - 1] if position else None
