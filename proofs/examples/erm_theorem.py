@@ -1,9 +1,5 @@
 """Private learning of any finite class from any number of records: privacy and excess risk."""
 
-import math
-from fractions import Fraction
-from typing import Any
-
 import numpy as np
 
 import dpverify as dv
@@ -81,8 +77,9 @@ parts = [
 drawn = example.step("P_y <= B*exp(-eps*n*y/2) <= beta/2", "by the choice of y", using=parts)
 
 example.say(
-    "The records are independent draws from one distribution. Let $F_h$ be the probability that "
-    "the empirical risk of $h$ is off by $x$ or more, and $P_x$ the probability that some one is."
+    "The records are independent draws from one distribution, and losses lie in $[0, 1]$. Let "
+    "$F_h$ be the probability that the empirical risk of $h$ is off by $x$ or more, and $P_x$ the "
+    "probability that some one is."
 )
 example.let("x", "sqrt((log(C) + log(4/beta))/(2*n))")
 hoeffding = example.cite(
@@ -144,29 +141,26 @@ def constant_rule(rng: np.random.Generator, mistakes: tuple[int, int], eps: floa
     return int(rng.choice(2, p=weights / weights.sum()))
 
 
-def wrong_rule(n: int) -> Any:
-    """The probability of learning to say 0 from n labels that are 1 three times in four."""
-    return sum(
-        Fraction(math.comb(n, ones) * 3**ones, 4**n)
-        * dv.distribution(constant_rule, (ones, n - ones), at={"eps": 1})[0]
-        for ones in range(n + 1)
-    )
-
-
 example.section("Exact excess risk on small cases")
 example.say(
     r"Take the two constant rules, labels that are 1 three times in four, and $\varepsilon = 1$. "
-    r"The wrong rule has excess risk 1/2. At $\beta = 1/20$, the bound allows an expected excess "
-    r"risk of at most $2x + y + \beta/2$."
+    "The rule that says 0 has excess risk 1/2. With $j$ ones among $n$ labels it is drawn with "
+    "probability $1/(1 + e^{j - n/2})$, as here."
 )
-SIZES = (1, 2, 4, 8, 16)
+example.probability(
+    constant_rule, (3, 1), 0, "1/(1 + exp(3 - 4/2))", at={"eps": 1}, title="three ones in four"
+)
+example.say(
+    r"Averaging over $j$ gives the expected excess risk, on the left. At $\beta = 1/20$ the bound "
+    r"allows $2x + y + \beta/2$, on the right."
+)
+SIZES = (4, 16, 48, 96)
 exact, bounds = [], []
 for n in SIZES:
-    excess = wrong_rule(n) / 2
-    bound = f"2*sqrt(log(160)/(2*{n})) + 2*log(80)/{n} + 1/40"
-    example.let("X", excess)
-    example.step(f"X <= {bound}", f"n = {n}")
-    exact.append(float(excess))
+    excess = f"Sum(binomial({n}, j)*3**j/(1 + exp(j - {n // 2})), (j, 0, {n}))/(2*4**{n})"
+    bound = f"2*sqrt(log(160)/{2 * n}) + 2*log(80)/{n} + 1/40"
+    example.step(f"{excess} <= {bound}", f"n = {n}")
+    exact.append(float(digits(parse(excess), {})))
     bounds.append(float(digits(parse(bound), {})))
 example.figure(
     "Exact expected excess risk of two constant rules, and what the bound allows.",

@@ -15,7 +15,7 @@ def select(rng: np.random.Generator, scores: tuple[float, ...], eta: float) -> i
 def near_the_mean(rng: np.random.Generator, records: tuple[float, ...], eps: float) -> float:
     """A point of a grid, scored by its distance from the mean of records in [0, 1]."""
     grid = np.linspace(0, 1, 5)
-    scores = len(records) * np.abs(grid - sum(records) / len(records))
+    scores = len(records) * np.abs(grid - np.mean(records))
     return float(grid[select(rng, tuple(scores), eps / 2)])
 
 

@@ -25,7 +25,7 @@ for t in range(1, 5):
     example.private(in_round(t), LOSSES, "2*eta", title=f"round {t} of four, three experts")
 example.not_private(in_round(4), LOSSES, "1.99*eta", title="the constant 2 is needed")
 example.not_private(
-    in_round(4), dv.replace_one(dv.box(0, 2, 3), size=4), "2*eta", title="so are losses up to 1"
+    in_round(4), dv.replace_one(dv.box(0, 2, 3), size=4), "2*eta", title="losses must be at most 1"
 )
 
 example.section(
@@ -106,9 +106,8 @@ above = example.step(
 start = example.step("Z[1] == k", "no losses yet")
 below = example.step("exp(-eta*L[T + 1, b]) <= Z[T + 1]", "a sum is at least one term")
 regret = example.step("R <= eta + log(k)/(eta*T)", "combine", using=[above, start, below])
-tuned = example.step(
-    "R <= 2*sqrt(log(k)/T)", "the tuned rate", given="eta == sqrt(log(k)/T)", using=regret
-)
+example.say(r"The rate that balances the two terms is at most 1 when $T \ge \ln k$.")
+example.step("R <= 2*sqrt(log(k)/T)", "the tuned rate", given="eta == sqrt(log(k)/T)", using=regret)
 
 example.section("Regret with high probability", given="0 < beta < 1")
 example.say(

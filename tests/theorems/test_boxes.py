@@ -31,7 +31,7 @@ def stable(rng, scores, eps):
 
 
 def near_mean(rng, data, eps):
-    return select(rng, [-abs(sum(data) - len(data) * c / 4) for c in range(5)], eps)
+    return select(rng, [-len(data) * abs(np.mean(data) - c / 4) for c in range(5)], eps)
 
 
 def squared(rng, data, eps):
