@@ -10,6 +10,8 @@ from dpverify.core.formula import Formula
 from dpverify.core.parse import parse
 
 _ZERO, _ONE = f.number(0), f.number(1)
+#: Undoing a power, an Abs, a sinh or a tanh may double the number of roots, or their length.
+_MAX_DOUBLINGS = 4
 _QUADRATIC = parse("(sign*sqrt(b**2 - 4*a*c) - b)/(2*a)")
 #: For each increasing function, its inverse at y.
 _INVERSES = {
@@ -43,15 +45,18 @@ def roots(relation: Formula, name: str) -> list[Root]:
     return list(_isolate(f.sub(left, right), name, Root(_ZERO)))
 
 
-def _isolate(node: Formula, name: str, root: Root) -> Iterator[Root]:
+def _isolate(node: Formula, name: str, root: Root, doublings: int = 0) -> Iterator[Root]:
     if node.kind == "name":
         yield root
+        return
+    doublings += node.kind == "pow" or node.text in ("Abs", "sinh", "tanh")
+    if doublings > _MAX_DOUBLINGS:
         return
     inside = [i for i, arg in enumerate(node.args) if name in arg.names]
     if len(inside) == 1:
         for value, slopes, needs in _undo(node, inside[0], root.value):
             inner = Root(value, root.slopes + slopes, root.needs + needs)
-            yield from _isolate(node.args[inside[0]], name, inner)
+            yield from _isolate(node.args[inside[0]], name, inner, doublings)
     elif (degree := _degree(node, name)) <= 2:
         before, start, after = (node.substitute({name: f.number(x)}) for x in (-1, 0, 1))
         c = f.sub(start, root.value)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from refuting.oracle import true_at
 
 from dpverify.core import inputs
+from dpverify.core.enclose import holds
 from dpverify.core.parse import parse
 from dpverify.numeric.search import find_point, generic_points, simple
 from dpverify.proofs.refuting import find_witness
@@ -101,3 +102,10 @@ def test_simplest_fraction(ends):
     x = simple.simplest_between(low, high)
     assert low <= x <= high
     assert all(-(-low * q // 1) > high * q for q in range(1, x.denominator))
+
+
+@pytest.mark.parametrize("outer", ["Abs(1 - ", "sinh(", "tanh("])
+def test_deep_nesting_is_searched_without_being_solved(outer):
+    (condition,) = conditions(outer * 40 + "x" + ")" * 40 + " > 1/100")
+    point = find_point([condition])
+    assert holds(condition, point)
