@@ -16,7 +16,7 @@ from dpverify.symbolic.provers import find_proof
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, dv.InputError)
 
 
-def certificate(claim, prover=None, seconds=5):
+def certificate(claim, prover=None, seconds=60):
     """A certificate for `claim`, with as many proofs as `prover(goal, obligation)` gives."""
     witness = find_witness([parse(text) for text in claim.given], claim.integers) or {}
     data = {

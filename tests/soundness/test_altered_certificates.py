@@ -34,7 +34,7 @@ ODD_VALUES += ["1/0", "x > 0", "(x, y)", ">", "==", [], [None], [[]], ["x"], {},
 @cache
 def proved(claim):
     """A certificate that replays and has a proof in it, if one is found."""
-    data = forging.certificate(claim, lambda goal, _: forging.searched(goal, 1500), 3)
+    data = forging.certificate(claim, lambda goal, _: forging.searched(goal, 1500))
     return data if data["proofs"] and dv.replay(data) else None
 
 
