@@ -60,6 +60,7 @@ Z3, EVIDENT, DESCENT = by("z3"), by("evident"), by("descent", variable="n")
 SQUARES, POWERS = "Sum(i**2, (i, 1, n))", "Sum(binomial(n, i)*2**i, (i, 0, n))"
 SQUARED = "(k - 1)*k*(2*k - 1)/6"
 SERIES = "Sum((1 - x)*x**i, (i, 0, oo))"
+ODD = by("cases", on="floor(k)", relations=["<=", ">"])
 ROOT_IN_SUM = by("have", EVIDENT, Z3, fact="Sum(sqrt(x), (i, 0, floor(y**2))) >= 0")
 
 #: The flaw, the claim and its assumptions, and the step. `n` is an integer.
@@ -123,6 +124,7 @@ FLAWS = [
     ("a weak end", "x > 0; x >= 0", monotone(end("0"))),
     ("a steep point", "x > 0; x >= 0", monotone(end("0"), steep=True)),
     ("a flat slope", "x*y > 0; x > 0; y >= 0", monotone(end("0", "open"), steep=True)),
+    ("a constant as the variable", "pi >= 4", monotone(end("4"), side=-1) | {"variable": "pi"}),
     ("no side", "1 - x >= 0; x >= 0", monotone(end("0"), side=0)),
     ("a false limit", "exp(x) - 1/1000 >= 0", monotone(end(None))),
     ("a limit that is not reached", "log(x) >= 0; x > 0", monotone(end("0", "limit"))),
@@ -180,7 +182,7 @@ FLAWS = [
     ("a negative power", f"{POWERS} == 3**n", binomial("2**i", "2") | {"sum": POWERS, "weights": ["1"]}),
     ("a binomial sum from one", "Sum(binomial(n, i), (i, 1, n)) == 2**n; n >= 0", binomial("1", "1", first=1)),
     ("an undefined weight", f"x*{POWERS} >= 0; n >= 0; x <= 0", binomial("2**i", "2", weights=["1 + sqrt(x)"]) | {"from": [Z3, Z3]}),
-    ("a weight that varies", "Sum(binomial(n, i)/(2*i - 1), (i, 0, n)) != 0; n >= 1", binomial("1/(2*i - 1)", "1", weights=["1/(2*k - 1)"])),
+    ("a weight that varies", "Sum(binomial(n, i)/(2*i - 1), (i, 0, n)) != 0; n >= 1", binomial("1/(2*i - 1)", "1", weights=["1/(2*floor(k) - 1)"]) | {"from": [ODD, EVIDENT, EVIDENT, Z3]}),
     ("a binomial sum from a variable", "Sum(binomial(n, i), (i, floor(x**2), n)) == 2**n; n >= floor(x**2)", binomial("1", "1", first="floor(x**2)")),
     ("a negative weight", "x <= 0; x >= 0", by("combination", weights=[[0, "-1"]])),
     ("a weak combination", "x + y > 0; x >= 0; y >= 0", by("combination", weights=[[0, "1"], [1, "1"]])),
