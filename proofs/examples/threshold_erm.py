@@ -50,8 +50,8 @@ example.say(
 )
 example.step("exp(-3*eps*(2/3)/2) == exp(-eps)", "weight of risk 2/3")
 example.step("exp(-3*eps*(1/3)/2) == exp(-eps/2)", "weight of risk 1/3")
-example.say("Each risk occurs twice, so the normalizer is")
-example.normalizer(threshold_erm, DATA, "2*exp(-eps) + 2*exp(-eps/2)", title="sum of the weights")
+example.say("Each risk occurs twice, so the weights add up to")
+example.normalizer(threshold_erm, DATA, "2*exp(-eps) + 2*exp(-eps/2)", title="normalizer")
 example.step("Z == 2*exp(-eps/2)*(1 + exp(-eps/2))", "take out the common factor")
 
 example.say(r"Divide each weight by $Z$, and multiply through by $e^{\varepsilon}$:")
