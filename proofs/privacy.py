@@ -73,6 +73,7 @@ def violation_of(survey: Survey, epsilon: Any, timeout: float | None) -> Verdict
     def work() -> Verdict:
         require_complete(survey.tree)
         try:
+            survey.require_disjoint()
             return survey.certify(
                 header,
                 lambda goal, _: settle(goal).proof,

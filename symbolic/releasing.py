@@ -37,8 +37,10 @@ class Release:
             if self._known.is_discrete(value.inner):
                 raise self._refusal("a rounded multiple of geometric noise")
             self._free.append(value)
-            self._roots.append(self._known.reduced(value.inner))
-            return Free(position, whole=True, is_int=not value.as_float)
+            # The floor of 1 - x is minus that of x, since x is almost never an integer.
+            inner, step = value.inner if value.step > 0 else 1 - value.inner, abs(value.step)
+            self._roots.append(self._known.reduced(inner + value.shift // step))
+            return Free(position, True, step, value.shift % step, not value.as_float)
         for earlier, other in enumerate(self._free):
             if type(other) is Noisy and (tied := self._tied(value, other, earlier)):
                 return tied

@@ -75,6 +75,12 @@ class Densities(Forms):
             return math.prod((self.totals[i] for i in mine), start=p), ZERO, ()
         return p, q, tuple(sorted((i, j) for i, j in zip(mine, theirs, strict=True) if i != j))
 
+    def shared(self, a: int, b: int, shape: int) -> Value:
+        """The mass of the factors that `contrast` drops."""
+        (_, mine), (q, theirs) = self.laws[a][shape], self.laws[b].get(shape, (ZERO, ()))
+        both = zip(mine, theirs, strict=True) if q else ()
+        return math.prod((self.totals[i] for i, j in both if i == j), start=UNITY)
+
     def corners(self, a: int, b: int) -> list[tuple[int, Corner]]:
         """Each shape with its corners. `Comparison.output` is a position in this list."""
         shapes = entry(self.laws, a)
@@ -99,6 +105,10 @@ class Densities(Forms):
 
     def is_reached(self, comparison: Comparison) -> bool:
         return self.key(comparison).is_reached
+
+    def multiple(self, comparison: Comparison) -> Value:
+        a, b, position = comparison
+        return self.shared(a, b, entry(self.corners(a, b), position)[0])
 
     def _product_corners(self, contrast: Contrast) -> list[Corner]:
         """B*q - p is linear in each pair of factors, so that pair's corners decide its sign."""

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from dpverify.core.algebra.scope import Goal, Scope, Sign
-from dpverify.core.algebra.value import Value
+from dpverify.core.algebra.value import UNITY, Value
 from dpverify.core.neighbours import Neighbours
 from dpverify.core.parse import parse
 from dpverify.proofs.checker.ledger import Ledger, Rejected
@@ -75,7 +75,7 @@ class Forms(ABC):
 
     @abstractmethod
     def sides(self, comparison: Comparison) -> tuple[Value, Value]:
-        """The two things compared, times a positive value."""
+        """The two things compared, up to a common multiple that is not negative."""
 
     def where(self, comparison: Comparison) -> tuple[Sign, ...]:
         """The range of any variables that the sides have beside the parameters."""
@@ -84,6 +84,10 @@ class Forms(ABC):
     def is_reached(self, comparison: Comparison) -> bool:
         """Whether outputs certainly reach, or approach, the ratio of the sides."""
         return True
+
+    def multiple(self, comparison: Comparison) -> Value:
+        """What the sides leave out of both things. Where it is zero, their ratio says nothing."""
+        return UNITY
 
     def slack(self, comparison: Comparison, bound: Value) -> Value:
         """A value with the sign of `bound * q - p`."""

@@ -6,7 +6,6 @@ integral over y of f(y) * H(t - log(f(y)/g(y))). That is a convolution wherever 
 linear in y.
 """
 
-import math
 from functools import cache
 from typing import NamedTuple
 
@@ -101,10 +100,8 @@ class Losses:
         self, a: int, b: int, shape: int
     ) -> tuple[Value, Value, tuple[tuple[int, int], ...]]:
         """With the mass of the factors that both inputs share in the weights."""
-        forms = self._forms
-        p, q, pairs = forms.contrast(a, b, shape)
-        both = zip(forms.laws[a][shape][1], forms.laws[b][shape][1], strict=True) if q else ()
-        shared = math.prod((forms.totals[i] for i, j in both if i == j), start=UNITY)
+        p, q, pairs = self._forms.contrast(a, b, shape)
+        shared = self._forms.shared(a, b, shape)
         return p * shared, q * shared, pairs
 
     def _of_mixture(self, p: Value, q: Value, i: int, j: int) -> list[Option]:

@@ -106,6 +106,7 @@ def _adjacent(stated: list[int], space: Neighbours) -> Comparison:
 def _reached(stated: list[int], forms: Forms, space: Neighbours) -> Comparison:
     if not forms.is_reached(comparison := _adjacent(stated, space)):
         raise Rejected(f"no output is known to reach the ratio of comparison {stated}")
+    forms.need(forms.multiple(comparison), ">")
     return comparison
 
 

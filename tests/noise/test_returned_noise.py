@@ -138,3 +138,21 @@ def test_overlapping_shapes_are_bounded_but_have_no_worst_case():
 
     assert dv.check_privacy(floored, TWO, "eps")
     assert "can be equal" in dv.worst_case(floored, TWO).verdict.reason
+
+
+def test_one_law_in_two_shapes_is_no_violation():
+    def same(rng, data):
+        count = rng.geometric(0.5)
+        return (count, count) if data[0] or count > 1 else (1, 1)
+
+    assert not dv.check_violation(same, TWO, 1)
+
+
+def test_a_ratio_on_outputs_that_never_occur_is_no_violation():
+    def rare(rng, data, gap):
+        first, second = rng.random(2)
+        if first > second + gap:
+            return first, bool(rng.random() < (0.9 if data[0] else 0.1))
+
+    assert dv.check_violation(rare, TWO, 1, given="gap <= 1/2")
+    assert not dv.check_violation(rare, TWO, 1, given="gap <= 1")

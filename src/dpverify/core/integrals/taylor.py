@@ -101,6 +101,8 @@ def _working(effort: Effort) -> Iterator[None]:
 def _normal_interval(leaf: Tree) -> Any:
     width = arb(2 * sum(part.scale**2 for part in leaf.parts)).sqrt()
     low, high = (None if x is None else x - leaf.offset for x in (leaf.low, leaf.high))
+    if low is not None and high is not None and high <= low:
+        return arb(0)
     if high is not None and high < 0:  # Mirror it, so that a far tail does not cancel.
         low, high = -high, None if low is None else -low
     beyond_low = arb(2) if low is None else (low / width).erfc()

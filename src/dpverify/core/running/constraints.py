@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from traceback import walk_stack
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dpverify.core.enclose import COMPARE
+from dpverify.core.errors import Undecided
 from dpverify.core.integrals.trees import SUPPORT
-from dpverify.core.running.interrupts import place, refuse
+from dpverify.core.running.interrupts import interrupt, place, refuse
 
 if TYPE_CHECKING:
     from dpverify.core.running.noise import Noisy
@@ -45,6 +46,8 @@ class Constraints:
         self.draws: list[tuple[str, Any]] = []
         self.bounds: dict[tuple[Any, ...], Bound] = {}
         self.released: list[Any] = []
+        #: The draws whose logarithm goes on as a draw of its own, with the line that took it.
+        self.spent: dict[int, str] = {}
 
     @property
     def needs_integral(self) -> bool:
@@ -59,6 +62,14 @@ class Constraints:
     def add(self, kind: str, p: Any = None) -> int:
         self.draws.append((kind, p))
         return len(self.draws) - 1
+
+    def spend(self, draw: int) -> None:
+        self.require_unspent([draw])
+        self.spent[draw] = place(walk_stack(sys._getframe()))
+
+    def require_unspent(self, draws: Iterable[int]) -> None:
+        for line in (self.spent[draw] for draw in draws if draw in self.spent):
+            interrupt(Undecided(f"{line}: noise whose log is taken here is also used otherwise"))
 
     def release(self, value: Any) -> Slot:
         self.released.append(value)
@@ -153,6 +164,7 @@ class Constraints:
         share = cut if low is path.zero and high is path.one else (cut - low) / (high - low)
         if share <= 0 or share >= 1:
             return [((below if share > 0 else above, None), path.one)]
+        self.require_unspent(terms)
         return [
             ((below, Bound(key, terms, low, cut, True)), share),
             ((above, Bound(key, terms, cut, high, True)), 1 - share),

@@ -67,6 +67,7 @@ class Forest:
             for draw in terms:
                 rows.setdefault(draw, []).append(row)
         needed = any(len(terms) > 2 for terms in sums) or any(len(x.terms) > 1 for x in roots)
+        self._known.require_unspent(rows)
         values: dict[int, dict[int, Any]] = {}
         for draw in sorted(rows):
             for first, members in values.items() if needed or draws[draw][0] == "normal" else ():

@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Callable
+from fractions import Fraction
 from typing import Any, Self
 
 import numpy as np
 
 from dpverify.core.enclose import COMPARE
+from dpverify.core.floats import meant_by
 from dpverify.core.running.constraints import Constraints
+from dpverify.core.running.functions import UFUNCS
 from dpverify.core.running.real import Real, is_real
 
 MAX_SETTLED = 400
 _WHOLE = (int, np.integer, np.bool_)
+_MINUS_LOG = {"uniform": "exponential", "exponential": "gumbel"}
+_MIRRORED = str.maketrans("<>", "><")
 
 
 class Noisy(Real):
@@ -55,6 +61,23 @@ class Noisy(Real):
     def compare(self, relation: str, other: Any) -> bool:
         return self.known.decide(lambda: self.combine("sub", other, False, False), relation)
 
+    def apply(self, function: str) -> Any:
+        """Sampling by the inverse CDF.
+
+        If U is uniform on (0, 1), then -log(U) is exponential, and minus the log of that is Gumbel.
+        """
+        known, path, form = self.known, self.known.path, self.known.reduced(self)
+        if function == "log" and len(form.terms) == 1:
+            ((draw, scale),) = form.terms.items()
+            kind, low = _MINUS_LOG.get(known.draws[draw][0]), form.offset
+            if kind == "exponential":
+                low, scale = known.extent(form)  # type: ignore[misc]
+            if kind and not path.sign(low) and path.sign(scale) > 0:
+                known.spend(draw)
+                offset = path.lift(UFUNCS["log"](scale))
+                return Noisy(known, {known.add(kind): -path.one}, offset, self.numpy, False)
+        return self.unsupported(function)
+
     def as_output(self) -> Any:
         form = self.known.reduced(self)
         if not form.terms:
@@ -71,7 +94,8 @@ class Noisy(Real):
     def __floor__(self) -> Any:
         if self.whole:
             return self.item() if self.known.extent(self) is None else self._settled()
-        return Rounded(self) if self.known.extent(self) is None else self._settled()
+        is_bounded = self.known.extent(self) is not None
+        return self._settled() if is_bounded else Rounded(self.known.reduced(self))
 
     def __ceil__(self) -> Any:
         return -(-self).__floor__()
@@ -82,7 +106,7 @@ class Noisy(Real):
     def __round__(self, digits: int | None = None) -> Any:
         if self.whole and (digits or 0) >= 0:
             return self.__floor__()
-        if self.known.is_discrete(self):  # Halves occur, and go to the even side.
+        if self.known.is_discrete(self.known.reduced(self)):  # Halves occur, and go to even.
             self._settled()
             return super().__round__(digits)
         if digits is None:
@@ -123,40 +147,54 @@ class Noisy(Real):
 
 
 class Rounded(Real):
-    """The floor of a noisy value that nothing bounds yet, so that it can be clamped afterwards.
+    """`shift + step * floor(inner)`, while nothing bounds `inner`, so that it can be clamped later.
 
-    With `as_float`, the real thing is a `float` that holds that integer.
+    Without `as_float`, the real thing is an `int`.
     """
 
-    __slots__ = ("inner", "as_float")
+    __slots__ = ("inner", "as_float", "step", "shift")
     rank = 2
     noun = "a rounded noisy value"
 
-    def __init__(self, inner: Noisy, numpy: bool = False, as_float: bool = False) -> None:
+    def __init__(
+        self,
+        inner: Noisy,
+        numpy: bool = False,
+        as_float: bool = False,
+        step: Fraction = Fraction(1),
+        shift: Fraction = Fraction(0),
+    ) -> None:
         self.inner, self.numpy, self.as_float = inner, numpy, as_float
+        self.step, self.shift = step, shift
 
     def item(self, *, numpy: bool = False) -> Self:
-        return type(self)(self.inner, numpy, self.as_float)
+        return type(self)(self.inner, numpy, self.as_float, self.step, self.shift)
 
     def combine(self, operation: str, other: Any, reflected: bool, numpy: bool) -> Any:
-        if not is_real(other) and other == int(other):
-            as_float = self.as_float or not isinstance(other, _WHOLE)
+        apply, exact = getattr(operator, operation), _rational(other)
+        adds = operation in ("add", "sub")
+        scales = exact and (operation == "mul" or operation == "truediv" and not reflected)
+        if exact is not None and (adds or scales):
             if operation == "sub" and reflected:
                 return (-self).combine("add", other, False, numpy)
-            if operation in ("add", "sub") or operation == "mul" and other == 1:
-                return Rounded(getattr(operator, operation)(self.inner, other), numpy, as_float)
-            if operation == "mul" and other == -1 and not self.inner.known.is_discrete(self.inner):
-                return Rounded(1 - self.inner, numpy, as_float)  # It is almost never an integer.
+            step, shift = self.step if adds else apply(self.step, exact), apply(self.shift, exact)
+            as_float = self.as_float or operation == "truediv" or not isinstance(other, _WHOLE)
+            result = Rounded(self.inner, numpy, as_float, step, shift)
+            # Where it has few values, let floats round as they do in a real run.
+            if result._is_integer or self.inner.known.extent(self.inner) is None:
+                return result
         number = self._plain()
-        return getattr(operator, operation)(*((other, number) if reflected else (number, other)))
+        return apply(*((other, number) if reflected else (number, other)))
 
     def compare(self, relation: str, other: Any) -> bool:
         if is_real(other) and other.rank:
-            return bool(COMPARE[relation](int(self), other))
+            return bool(COMPARE[relation](self.item()._plain(), other))
         if relation in ("==", "!="):
             return (self.compare(">=", other) and self.compare("<=", other)) == (relation == "==")
-        floor, lift = self.inner.known.path.floor, self.inner.known.path.lift
-        cut = -floor(-lift(other)) if relation in ("<", ">=") else floor(lift(other)) + 1
+        path = self.inner.known.path
+        level = (path.lift(other) - path.lift(self.shift)) / path.lift(self.step)
+        relation = relation if self.step > 0 else relation.translate(_MIRRORED)
+        cut = -path.floor(-level) if relation in ("<", ">=") else path.floor(level) + 1
         return self.inner.compare("<" if "<" in relation else ">=", cut)
 
     def as_output(self) -> Any:
@@ -165,21 +203,25 @@ class Rounded(Real):
         return self._plain()
 
     def __floor__(self) -> Any:
-        return Rounded(self.inner)
+        return self._as_int(math.floor)
 
-    __ceil__ = __trunc__ = __floor__
+    def __ceil__(self) -> Any:
+        return self._as_int(math.ceil)
+
+    def __trunc__(self) -> Any:
+        return self._as_int(math.trunc)
 
     def __round__(self, digits: int | None = None) -> Any:
-        return self.__floor__() if digits is None else round(self._plain(), digits)
+        return self._as_int(round) if digits is None else round(self._plain(), digits)
 
     def __int__(self) -> int:
-        return self.inner._settled()
+        return int(self._plain())
 
     def __index__(self) -> int:
         return operator.index(self._plain())
 
     def __hash__(self) -> int:
-        return hash(int(self))
+        return hash(self._plain())
 
     def __floordiv__(self, other: Any) -> Any:
         return self._plain() // other
@@ -188,5 +230,25 @@ class Rounded(Real):
     def __class__(self) -> type:
         return ((int, np.int64), (float, np.float64))[self.as_float][self.numpy]
 
+    @property
+    def _is_integer(self) -> bool:
+        return self.step.denominator == self.shift.denominator == 1
+
+    def _as_int(self, rounding: Callable[[Any], int]) -> Any:
+        if self._is_integer:
+            return Rounded(self.inner, step=self.step, shift=self.shift)
+        return rounding(self._plain())
+
     def _plain(self) -> Any:
-        return (np.dtype(self.__class__).type if self.numpy else self.__class__)(int(self))
+        exact = self.shift + self.step * self.inner._settled()
+        number = float(exact) if self.as_float else int(exact)
+        return np.dtype(self.__class__).type(number) if self.numpy else number
+
+
+def _rational(number: Any) -> Fraction | None:
+    """What a plain number stands for, if that is known."""
+    if is_real(number):
+        return None
+    if isinstance(number, _WHOLE):
+        return Fraction(int(number))
+    return number if isinstance(number, Fraction) else meant_by(float(number))
