@@ -61,6 +61,10 @@ class Setting:
         return {argument: values[name] for name, argument in self.parameters.items()}
 
     def _known(self, formula: Formula, role: str) -> Formula:
+        if formula.is_indexed:
+            raise InputError(
+                f"{role} holds a family or All, which only prove and derivations take."
+            )
         formula = inputs.respell(formula, self.parameters)
         for name in formula.names:
             if name not in self.parameters:

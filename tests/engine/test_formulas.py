@@ -54,6 +54,7 @@ def test_printing_parsing_and_sympy_keep_the_value(formula):
     ("text", "read"),
     [
         ("x/x", "x/x"),
+        ("Sum(epsilon, (eps, 1, 2))", "Sum(eps, (eps, 1, 2))"),
         ("-x^2 = 2^3^2", "-x**2 == 2**(3**2)"),
         ("2**-x*3", "2**(-x)*3"),
         ("ln(abs(x)) ≤ min(1, ε)", "log(Abs(x)) <= Min(1, epsilon)"),
@@ -74,6 +75,8 @@ def test_text_is_read_as_written(text, read):
         ("1 + foo(x)", 4, "Unknown function"),
         ("x > 0 and x < 1", 6, "one condition at a time"),
         ("__import__('os')", 11, "a number, a name"),
+        ("|x| > 0", 0, "Abs(x)"),
+        ("n! > 0", 1, "factorial(n)"),
         ("1e99999999", 0, "digits"),
     ],
 )
@@ -120,3 +123,7 @@ def test_a_sympy_symbol_stays_a_variable_whatever_its_name():
         dv.prove(sympy.Symbol("x-1") < sympy.Symbol("x"))
     with pytest.raises(dv.InputError, match="one name"):
         dv.prove(sympy.Eq(sympy.Symbol("α"), sympy.Symbol("alpha")))
+
+
+def test_a_formula_shows_as_maths_in_a_notebook():
+    assert parse("sqrt(eta)")._repr_latex_() == r"$\sqrt{\eta}$"

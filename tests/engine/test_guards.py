@@ -178,9 +178,26 @@ def test_real_samples_catch_what_both_engines_get_wrong():
     assert "real Generator" in dv.check_privacy(knows_the_stand_in, BIT, "eps").reason
 
 
-def test_the_time_limit_holds_inside_an_endless_loop():
-    def endless(rng, data, eps):
-        while True:
+def spins(rng, data, eps):
+    while True:
+        pass
+
+
+def retries_whatever_happens(rng, data, eps):
+    while True:
+        try:  # noqa: SIM105
+            time.sleep(0.01)
+        except:  # noqa: E722
             pass
 
+
+@pytest.mark.parametrize("endless", [spins, retries_whatever_happens])
+def test_the_time_limit_holds_inside_an_endless_loop(endless):
     assert "time limit" in dv.check_privacy(endless, BIT, "eps", timeout=0.2).reason
+
+
+@pytest.mark.parametrize(
+    "draw", [lambda rng: rng.random(10**9), lambda rng: rng.permutation(10**9)]
+)
+def test_a_huge_draw_is_refused_before_it_takes_memory(draw):
+    assert "past the limit" in dv.check_privacy(lambda rng, data: len(draw(rng)), BIT, 1).reason

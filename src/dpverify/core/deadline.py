@@ -72,7 +72,7 @@ class _Alarm(threading.Thread):
             wait = _RETRY_SECONDS
             with self._ringing:
                 frame = sys._current_frames().get(self._owner)
-                if not self._cancelled.is_set() and not _importing(frame):
+                if not self._cancelled.is_set() and not _is_fragile(frame):
                     self.rang = True
                     # It may land in a finalizer, where Python would print it and carry on.
                     sys.unraisablehook = lambda lost: None
@@ -85,8 +85,13 @@ class _Alarm(threading.Thread):
             self._cancelled.set()
 
 
-def _importing(frame: FrameType | None) -> bool:
-    """Whether the limited work is importing: an interrupted import leaves a library broken."""
+def _is_fragile(frame: FrameType | None) -> bool:
+    """Whether an interruption would leave a library broken: in an import, or in z3's wrappers.
+
+    z3 is given the time that remains, and stops by itself.
+    """
+    if frame is not None and frame.f_globals.get("__name__", "").startswith("z3."):
+        return True
     while frame is not None and frame.f_code is not within.__code__:
         if frame.f_code.co_filename.startswith("<frozen importlib"):
             return True

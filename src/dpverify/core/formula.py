@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from importlib import import_module
 from typing import Any, Literal
 
 Kind = Literal[
@@ -53,6 +54,10 @@ class Formula:
         from dpverify.core.sympy_bridge import to_sympy
 
         return to_sympy(self)
+
+    def _repr_latex_(self) -> str:
+        """For Jupyter. The printer imports this module, so it is bound late."""
+        return f"${import_module('dpverify.core.typeset').latex(self)}$"
 
     def walk(self) -> Iterator[Formula]:
         """This node and all below it, in reading order."""

@@ -12,9 +12,7 @@ from dpverify.core import formula as f
 from dpverify.core.errors import InputError
 from dpverify.core.floats import float_formula
 from dpverify.core.formula import Formula
-from dpverify.core.parse import parse
-
-_SAME_VARIABLE = {"eps": "epsilon", "epsilon": "eps"}
+from dpverify.core.parse import SAME_VARIABLE, parse
 
 
 def as_formula(value: object) -> Formula:
@@ -100,13 +98,13 @@ def assumed_by(*values: object) -> tuple[list[Formula], list[str]]:
 
 def spelling(word: str, names: Collection[str]) -> str:
     """`word` as it is spelled among `names`: `eps` and `epsilon` are one variable."""
-    other = _SAME_VARIABLE.get(word)
+    other = SAME_VARIABLE.get(word)
     return other if word not in names and other is not None and other in names else word
 
 
 def respell(formula: Formula, names: Collection[str]) -> Formula:
     """`formula` with its variables spelled as among `names`."""
-    changes = {word: spelling(word, names) for word in _SAME_VARIABLE}
+    changes = {word: spelling(word, names) for word in SAME_VARIABLE}
     return formula.substitute({old: f.name(new) for old, new in changes.items() if old != new})
 
 

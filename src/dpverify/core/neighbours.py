@@ -74,8 +74,8 @@ class Datasets(Neighbours):
         if self.min_size == self.max_size:
             return int(k**self.max_size * self.max_size * (k - 1))
         # Inserting into a tuple of n gives (n + 1)(k - 1) + 1 different tuples.
-        sizes = range(self.min_size, self.max_size)
-        return int(2 * sum(k**n * ((n + 1) * (k - 1) + 1) for n in sizes))
+        # Times k**n, that is (n + 1) k**(n + 1) - n k**n, so the sum over sizes telescopes.
+        return int(2 * (self.max_size * k**self.max_size - self.min_size * k**self.min_size))
 
     @cached_property
     def inputs(self) -> Sequence[Any]:
@@ -118,7 +118,7 @@ class Datasets(Neighbours):
         k = len(self.records)
         if self.statistic is None:
             hint = "Use a smaller size, or pass statistic= if the mechanism only needs a sum."
-            count = sum(k**n for n in range(self.min_size, self.max_size + 1))
+            count = sum(k ** min(n, 64) for n in range(self.min_size, self.max_size + 1))
             _check_size(count, count * self.max_size * k, hint)
             return [list(itertools.product(range(k), repeat=n)) for n in range(self.max_size + 1)]
         levels: list[list[Any]] = [[(0,) * len(self.statistic[0])]]
@@ -151,7 +151,7 @@ class Answers(Neighbours):
     @cached_property
     def _close(self) -> list[list[int]]:
         _check_size(0, 100 * len(self.values) ** 2, "Use fewer values.")
-        exact = [exact_number(value, "each_within's values") for value in self.values]
+        exact = [Fraction(exact_number(value, "each_within's values")) for value in self.values]
         return [[j for j, b in enumerate(exact) if abs(a - b) <= self.distance] for a in exact]
 
     @property

@@ -11,6 +11,7 @@ from dpverify.core.formula import FUNCTIONS, Formula
 MAX_LENGTH = 1_000_000
 MAX_DEPTH = 100
 MAX_DIGITS = 4000
+SAME_VARIABLE = {"eps": "epsilon", "epsilon": "eps"}
 
 _TOKEN = re.compile(
     r"""(?P<number>(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
@@ -33,6 +34,16 @@ _SHORTHANDS = {
     ("expm1", 1): "exp(a) - 1",
     ("pow", 2): "a**b",
     ("Rational", 2): "a/b",
+}
+
+
+_HINTS = {
+    **dict.fromkeys(("and", "or", "&"), "State one condition at a time, or chain them: 0 < x < 1."),
+    **dict.fromkeys(("\\", "{"), "Put LaTeX between dollar signs."),
+    **dict.fromkeys("²³", "Write a power as x**2."),
+    **dict.fromkeys("<>", "The relations are < <= == != >= >."),
+    "|": "Write |x| as Abs(x).",
+    "!": "Write n! as factorial(n).",
 }
 
 
@@ -103,14 +114,11 @@ class _Parser:
     def unexpected(self, wanted: str) -> NoReturn:
         token = self.tokens[-1]
         found = repr(token.text) if token.text else "the end of the formula"
-        hint = ""
-        if token.text in ("and", "or", "&", "|"):
-            hint = " State one condition at a time, or chain them: 0 < x < 1."
-        elif token.text in ("\\", "{"):
-            hint = " Put LaTeX between dollar signs."
-        elif token.kind in ("name", "number") or token.text == "(":
-            hint = " Write a product with *."
-        self.fail(f"Expected {wanted}, but found {found}.{hint}")
+        product = "Write a product with *." * (
+            token.kind in ("name", "number") or token.text == "("
+        )
+        hint = _HINTS.get(token.text, product)
+        self.fail(f"Expected {wanted}, but found {found}. {hint}".rstrip())
 
     def chain(self) -> Formula:
         sides, relations = [self.sum()], []
@@ -195,14 +203,18 @@ class _Parser:
         if function not in FUNCTIONS.keys() - {"Each"}:
             known = " ".join(sorted(FUNCTIONS.keys() - {"near", "Each"} | {"All"}))
             self.fail(
-                f"Unknown function {function!r}. Write a product as {function}*(...). "
-                f"The functions are: {known}.",
+                f"Unknown function {function!r}. The functions are: {known}. "
+                "For a product, write * before the bracket.",
                 token,
             )
+        if function == "Sum":
+            if len(args) != 2 or not _is_span(args[1]):
+                self.fail("Write a sum as Sum(term, (index, first, last)).", token)
+            index = args[1].args[0]
+            if index.text in SAME_VARIABLE:
+                args = args[0].substitute({SAME_VARIABLE[index.text]: index}), args[1]
         if FUNCTIONS[function] not in (None, len(args)):
             self.fail(f"{function} takes {FUNCTIONS[function]} argument(s).", token)
-        if function == "Sum" and not _is_span(args[1]):
-            self.fail("Write a sum as Sum(term, (index, first, last)).", token)
         if function == "near" and args[0].kind != "number":
             self.fail("near takes one unsigned number.", token)
         return f.call(function, *args)

@@ -25,6 +25,8 @@ _SIGNS = {
 
 def to_sympy(formula: Formula, positive: Collection[str] = ()) -> Any:
     """The SymPy expression, in which the variables named in `positive` are positive symbols."""
+    if formula.is_indexed:
+        raise InputError(f"{formula} holds a family or All, which has no SymPy form here.")
     return _convert(formula, {name: sympy.Symbol(name, positive=True) for name in positive})
 
 

@@ -148,7 +148,9 @@ class Draws:
         return np.array(rows, dtype=np.int64).reshape((*shape, len(chances)))
 
     def permutation(self, x: Any, axis: int = 0) -> Any:
-        items = np.arange(x) if isinstance(x, int | np.integer) else np.asarray(x)
+        if isinstance(x, int | np.integer):
+            return self._order(int(x))
+        items = np.asarray(x)
         return items.take(self._order(items.shape[axis]), axis=axis)
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
@@ -177,6 +179,8 @@ class Draws:
         return _draw(one, size, loc, scale)
 
     def _order(self, count: int) -> Any:
+        if count > MAX_OPTIONS:
+            _too_many(count)
         left = list(range(count))
         return np.array([left.pop(self._uniform(len(left))) for _ in range(count)], dtype=np.int64)
 
@@ -247,6 +251,8 @@ def _draw(one: Callable[..., Any], size: Any, *arguments: Any) -> Any:
         return one(*arguments)
     arrays = [np.array(x, dtype=object) for x in arguments]
     shape = np.broadcast_shapes(*(x.shape for x in arrays)) if size is None else size
+    if (count := math.prod(np.atleast_1d(shape).tolist())) > MAX_OPTIONS:
+        refuse(f"{count:,} draws at once are past the limit of {MAX_OPTIONS:,}")
     cells = np.empty(shape, dtype=object)
     spread = [np.broadcast_to(x, cells.shape) for x in arrays]
     for index in np.ndindex(cells.shape):

@@ -206,9 +206,13 @@ class _Watch:
             frame.f_trace_lines = False
             if is_library(frame.f_globals.get("__name__")):
                 return None
+        elif event == "line":  # In the handler, from where the time limit escapes the `try`.
+            raise OutOfTime
         elif event == "exception":
+            if type(detail[1]) is OutOfTime is type(self.caught):
+                frame.f_trace_lines = detail[1] is not self.caught  # The first was swallowed.
             if issubclass(detail[0], Undecided | OutOfTime | KeyboardInterrupt):
-                self.caught = detail[1]
+                self.caught = self.caught if type(self.caught) is OutOfTime else detail[1]
             elif issubclass(detail[0], TypeError | AttributeError | RecursionError | MemoryError):
                 self.caught = self.caught or Undecided(
                     f"{place([(frame, frame.f_lineno)])}: the mechanism catches a "
