@@ -85,6 +85,10 @@ class BallPath(Path):
             found, missed = lattice_sum(tree, lambda x: arb(_thawed(x)), effort.depth)
             return Ball(found + (missed * arb(-effort.depth).exp()).union(0))
 
+    def release(self, output: Any, reach: Ball) -> None:
+        if self._mass() > 0:  # The closed forms leave out a branch that no noise takes.
+            super().release(output, reach)
+
 
 class HeldPath(BallPath):
     """Float quadrature for a mechanism that stores noise in its own float arrays.

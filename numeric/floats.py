@@ -29,5 +29,9 @@ class FloatPath(Path):
     def integrate(self, tree: Tree) -> float:
         return quadrature(tree)
 
+    def release(self, output: Any, reach: float) -> None:
+        if self.sign(self._mass()):  # The closed forms leave out a branch that no noise takes.
+            super().release(output, reach)
+
     def total(self, numbers: list[Any]) -> float:
         return math.fsum(numbers)

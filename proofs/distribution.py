@@ -197,7 +197,10 @@ def _written(setting: Setting, case: Case, value: Value) -> Formula:
             f"The noise in {setting.mechanism.name} gives no closed form. Fix its parameters with "
             "at= to get numbers."
         )
-    return form_at(value, case.integrals, setting.at)
+    try:
+        return form_at(value, case.integrals, setting.at)
+    except Undecided as problem:
+        raise NoClosedForm(f"No closed form for {setting.mechanism.name}: {problem}.") from None
 
 
 def _cases(setting: Setting, inputs: list[Any], timeout: float | None) -> list[Case]:

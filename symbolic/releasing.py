@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 from dpverify.core.algebra.value import UNITY, Value, constant, total
@@ -10,7 +11,7 @@ from dpverify.core.errors import Undecided
 from dpverify.core.integrals.densities import Density, Factor, Free, Normal, Tied
 from dpverify.core.integrals.piecewise import NOTHING, Piecewise, on_interval, scaled, shifted
 from dpverify.core.running.constraints import Constraints, Slot
-from dpverify.core.running.forests import Forest, Signed
+from dpverify.core.running.forests import Forest, Rooted, Signed
 from dpverify.core.running.noise import Noisy, Rounded
 from dpverify.core.running.shapes import items, replaced
 from dpverify.symbolic.integrating import Exact, is_elementary
@@ -62,20 +63,36 @@ class Release:
         shift = value.offset.value - slope * other.offset.value
         return Tied(position, self._rational(slope), self._rational(shift), value.whole)
 
-    def _factor(self, value: Noisy | Rounded, root: Noisy, event: Signed) -> Factor:
-        whole = self._known.is_discrete(root)
-        if all(is_elementary(tree) for _, tree in event):
-            exact, function = self._exact[whole], NOTHING
-            for sign, tree in event:
-                function = exact.calculus.plus(function, scaled(exact.joint(tree), constant(sign)))
+    def _factor(self, value: Noisy | Rounded, root: Noisy, rooted: Rooted) -> Factor:
+        whole, trees = self._known.is_discrete(root), [t for x in rooted.events for _, t in x]
+        if all(map(is_elementary, trees)):
+            calculus = self._exact[whole].calculus
+            summands = (self._joint(event, whole) for event in rooted.events)
+            *kernels, function = sorted(summands, key=_has_powers)
+            if any(map(_has_powers, kernels)):
+                raise self._refusal("a sum of noisy values that were each compared with others")
+            if kernels:
+                function = reduce(calculus.convolved, kernels, function)
+                function = calculus.times(function, on_interval(rooted.low, rooted.high))
             if type(value) is Rounded:
                 return Factor(self._floored(function), True)
             return Factor(function, whole)
-        tree = event[0][1]
-        plain = len(event) == 1 and tree[2:] == (None, None, (), ()) and type(value) is Noisy
+        if not all(rooted.events):  # No noise leads here.
+            return Factor(NOTHING, whole or type(value) is Rounded)
+        tree = trees[0]
+        plain = (
+            len(rooted.events) == len(trees) == 1
+            and tree[2:] == (None, None, (), ())
+            and type(value) is Noisy
+        )
         if not plain or tree.kinds != {"normal"}:
             raise self._refusal("Gumbel noise, or normal noise that is also compared or rounded")
         return Factor(Normal(tree.offset, total(part.scale**2 for part in tree.parts)))
+
+    def _joint(self, event: Signed, whole: bool) -> Piecewise:
+        exact = self._exact[whole]
+        parts = (scaled(exact.joint(tree), constant(sign)) for sign, tree in event)
+        return reduce(exact.calculus.plus, parts, NOTHING)
 
     def _floored(self, density: Piecewise) -> Piecewise:
         """At each integer n, the mass of [n, n + 1)."""
@@ -95,6 +112,10 @@ class Release:
 
     def _refusal(self, what: str) -> Undecided:
         return Undecided(f"{self._known.last_line}: the density is not known of {what}")
+
+
+def _has_powers(function: Piecewise) -> bool:
+    return any(k for terms in function.pieces for k, _ in terms)
 
 
 def as_density(output: Any, mass: Value, shape: Any) -> Density | None:

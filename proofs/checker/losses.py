@@ -24,8 +24,9 @@ from dpverify.proofs.checker.densities import Densities
 
 _MAX_STEPS = 10_000
 _UNKNOWN = (
-    "delta is not known for these densities; it is for Laplace, exponential, uniform and "
-    "geometric noise, and for normal noise of the same scale on both inputs, added to the data"
+    "delta is not known for these densities; it is where each returned value has one draw of "
+    "Laplace, exponential, uniform or geometric noise, or where all have normal noise of the "
+    "same scale on both inputs"
 )
 
 

@@ -1,14 +1,22 @@
 """Certificates written by hand. Each false one would pass but for one condition of the checker."""
 
+import copy
+
 import pytest
 
 import dpverify as dv
-from dpverify.proofs.checker import FORMAT
+from dpverify.core.algebra.scope import Scope
+from dpverify.core.algebra.value import ZERO
+from dpverify.core.errors import Undecided
+from dpverify.proofs.checker import FORMAT, check
+from dpverify.proofs.checker.ledger import Ledger, Rejected
+from dpverify.proofs.checker.sweep import Masses
+from dpverify.proofs.settling import settle
 
 BIT = dv.replace_one([0, 1], 1).to_json()
 BITS = dv.replace_one([0, 1], 2).to_json()
 THREE = dv.replace_one([0, 1, 2], 1).to_json()
-CHAIN = dv.pairs([(0, 1), (2, 3), (3, 0)]).to_json()
+PAIR = dv.pairs([(0, 1)]).to_json()
 
 
 def claim(case, epsilon="0", delta="0", **more):
@@ -98,9 +106,47 @@ NEVER = densities(
     [[0, "1", []], [1, "100", [0]]],
     [[0, "1", []], [1, "1", [0]]],
 )
+#: Heights of 100 and 1 on a piece that has no width.
+SLIVERS = [pieces([0, 0, 1], [], [[0, "0", c]], [[0, "0", "1"]], []) for c in ("100", "1")]
+#: The masses 1/4 and 3/4 on the integers 0 and 1, and then 1/2 each.
+STEPS = [
+    pieces([0, 2], [], [[0, "0", "-1/4"], [0, "log(2)", "1/2"]], [], whole=True),
+    flat(0, 2, whole=True),
+]
+MIXTURE = pieces([0], [], [[0, "-1", "1/2"], [0, "-2", "1"]])
+DECAY = pieces([0], [], [[0, "-1", "1"]])
+DIP = [[0, "1", "1/(exp(2) - 7)"], [1, "0", "-3/(exp(2) - 7)"]]
 POSITIVE = {"parameters": ["x"]}
 
+
+def alone(factor):
+    return claim(densities([factor], inputs=[0, 0]))
+
+
 TRUE = {
+    "a pair": violation(counts((1, 3), (3, 1)), [0, 1, 1], "1", neighbours=PAIR),
+    "a pair, reversed": violation(counts((1, 3), (3, 1)), [1, 0, 0], "1", neighbours=PAIR),
+    "a shape on one side": claim(
+        exceeding(
+            densities([flat(0, "1/2")], [[0, "1/2", []], [1, "1/2", [0]]], [[0, "1", []]]),
+            (0,),
+            exceeding=[[0, 1, 1], [1, 0, 0]],
+        ),
+        "0",
+        "1/2",
+    ),
+    "three exponentials": alone(pieces([0], [], [[0, f"-{r}", f"{r}/3"] for r in (1, 2, 3)])),
+    "integers": claim(densities(STEPS), "log(2)"),
+    "integers, worst": worst(densities(STEPS), [1, 0, 0], "2"),
+    "integers, the last": claim(
+        densities(
+            [STEPS[0], pieces([0, 2], [], [[0, "0", "1/8"], [0, "log(2)", "1/4"]], [], whole=True)]
+        ),
+        "log(3/2)",
+    ),
+    "integers, delta": claim(exceeding(densities(STEPS)), "0", "1/4"),
+    "mixture, delta": claim(exceeding(densities([MIXTURE, DECAY])), "0", "1/8"),
+    "enclosed, a tie": claim(enclosed(["p", "1 - p"], [SWAPPED[0]] * 2, low=1)),
     "masses": claim(counts((1, 3), (3, 1)), "log(3)"),
     "masses, delta": claim(exceeding(counts((1, 3), (3, 1)), (0, 1)), "0", "1/2"),
     "masses, worst": worst(counts((1, 3), (3, 1)), [0, 1, 1], "3"),
@@ -140,7 +186,7 @@ FALSE = {
     "a violation by an input and a stranger": violation(
         counts((1, 3), (2, 2), (2, 2), (3, 1)), [3, 0, 0], "log(2.5)", neighbours=BITS
     ),
-    "a violation that no output reaches": violation(RAMPS, [0, 1, 0], "0", given=[]),
+    "a violation that no output reaches": violation(RAMPS, [0, 1, 0], "1.1"),
     "a violation on outputs that never occur": violation(NEVER, [0, 1, 1], "1"),
     "infinite on outputs that never occur": worst(counts((1,), (1,)), [0, 1, 5], "oo"),
     "a finite ratio as infinite": worst(counts((1, 3), (3, 1)), [0, 1, 1], "oo"),
@@ -165,13 +211,13 @@ FALSE = {
     "odds in another exponential": claim(
         response("exp(x)"), "y", parameters=["x", "y"], witness={"x": "1", "y": "1"}
     ),
-    "one way round": claim(
-        counts((1, 1), (1, 0)), "log(2)", neighbours=dv.pairs([(0, 1)]).to_json()
-    ),
-    "the other way round": claim(
-        counts((1, 0), (1, 1)), "log(2)", neighbours=dv.pairs([(0, 1)]).to_json()
-    ),
+    "one way round": claim(counts((1, 1), (1, 0)), "log(2)", neighbours=PAIR),
+    "the other way round": claim(counts((1, 0), (1, 1)), "log(2)", neighbours=PAIR),
     "a negative epsilon": claim(counts((1,), (1,)), "-1"),
+    "a zero denominator": claim(counts((1, 1), (1, -1))),
+    "a bound with a negative denominator": claim(
+        counts((1,), (1,)), "log((exp(x) - 3)/(exp(x) - 5))", given=["exp(x) < 3"], **POSITIVE
+    ),
     # Delta.
     "a negative delta": claim(counts((1,), (1,)), "0", "-1"),
     "an excess that is not listed": claim(counts((1, 3), (3, 1)), "0", "0.4"),
@@ -195,7 +241,7 @@ FALSE = {
     "uniform, delta": claim(exceeding(densities([flat(0, 2), flat(1, 3)])), "0", "0.49"),
     "normal, delta": claim(exceeding(NORMALS), "0", "0.38"),
     "normal, tail": claim(exceeding(NORMALS, by_tail=True), "5/2", "0.06"),
-    "the near side of a tail": claim(exceeding(NORMALS, by_tail=True), "-2", "0.03"),
+    "the near side of a tail": claim(exceeding(NORMALS, (0, 1), by_tail=True), "-2", "0.03"),
     "the tail of one of two shapes": claim(
         exceeding(
             densities(
@@ -248,7 +294,81 @@ FALSE = {
     "a negative weight": claim(densities([], [[0, "2", []], [1, "-1", []]], inputs=[0, 0])),
     "half of a density": claim(densities([flat(0, 1, "1/2")] * 2)),
     "an order that is not known": claim(densities([laplace(0), laplace("x")]), "x"),
+    "a line through zero": alone(pieces([-1, 2], [], [[1, "0", "2/3"]], [])),
+    "a dip between the ends": alone(pieces([0, 2], [], DIP, [])),
+    "a dip, terms reversed": alone(pieces([0, 2], [], DIP[::-1], [])),
+    "one formula on two ranges": claim(
+        densities(
+            [pieces([0, "1/2", 1], [], *[[[0, "0", "3/2"], [1, "0", "-1"]]] * 2, []), flat(0, 1)]
+        ),
+        "log(1.6)",
+    ),
+    "a violation on a sliver": violation(densities(SLIVERS), [0, 1, 0], "1"),
+    "a violation on a sliver, first of two": violation(
+        densities([*SLIVERS, flat(0, 1), flat(0, 1)], [[0, "1", [0, 2]]], [[0, "1", [1, 3]]]),
+        [0, 1, 0],
+        "1",
+    ),
+    "a violation by equal rates": violation(
+        densities([DECAY, pieces([0], [], [[0, "-x", "x"]])]),
+        [0, 1, 1],
+        "1",
+        given=["x >= 1", "x <= 1"],
+        **POSITIVE,
+    ),
+    "powers, delta": claim(
+        exceeding(
+            densities(
+                [pieces([0, "4/3"], [], [t], []) for t in ([1, "0", "9/8"], [5, "0", "6*(3/4)**6"])]
+            )
+        ),
+        "0",
+        "1/4",
+    ),
+    "integers, delta": claim(exceeding(densities(STEPS)), "0", "0.24"),
+    "mixture, delta": claim(exceeding(densities([MIXTURE, DECAY])), "0", "0.12"),
+    "a mixture, first of two": claim(
+        exceeding(
+            densities(
+                [MIXTURE, DECAY, laplace(0), laplace(9)], [[0, "1", [0, 2]]], [[0, "1", [1, 3]]]
+            )
+        ),
+        "0",
+        "1/8",
+    ),
+    "three exponentials, delta": claim(
+        exceeding(densities([MIXTURE, pieces([0], [], [[0, "-3", "3"]])])), "0", "0.1"
+    ),
+    "normal against laplace, delta": claim(
+        exceeding(densities([normal(0), laplace(0)])), "0", "0.01"
+    ),
+    "laplace against normal, delta": claim(
+        exceeding(densities([laplace(0), normal(0)])), "0", "0.01"
+    ),
+    "geometric rates, delta": claim(
+        exceeding(
+            densities(
+                [pieces([0], [], [[0, f"-log({n})", f"1 - 1/{n}"]], whole=True) for n in (2, 3)]
+            ),
+            (0,),
+            exceeding=[[0, 1, 0], [0, 1, 1], [1, 0, 0]],
+        ),
+        "0",
+        "0.1",
+    ),
+    "geometric rates below zero, delta": claim(
+        densities(
+            [pieces([1], [[0, f"log({n})", f"1 - 1/{n}"]], [], whole=True) for n in (2, 3)],
+            exceeding=[[0, 1, 0], [0, 1, 1], [1, 0, 0]],
+        ),
+        "0",
+        "0.1",
+    ),
     # Enclosures.
+    "enclosed, a free bound": claim(ODDS, "x", **POSITIVE),
+    "enclosed, a free scale": claim({**ODDS, "numbers": ["0", "x"]}, "9", **POSITIVE),
+    "enclosed, a free mass": claim(enclosed(["x", "1 - x"], SWAPPED), "9", **POSITIVE),
+    "enclosed, no draws": claim(enclosed(["1"], [[[0, 0]]] * 2, [])),
     "enclosed": claim(ODDS, "log(2.99)"),
     "enclosed, too close to tell": claim(
         enclosed(["p", "1 - p"], SWAPPED, [["laplace", 1, None]]), "-1e-40"
@@ -272,13 +392,23 @@ FALSE = {
 }
 
 
+def checked(certificate):
+    """With every proof that the provers can supply."""
+    return check(copy.deepcopy(certificate), lambda goal, _: settle(goal).proof)
+
+
 @pytest.mark.parametrize("name", TRUE)
 def test_true(name):
-    assert dv.replay(TRUE[name])
+    assert "not known" not in checked(TRUE[name]).claim
 
 
 @pytest.mark.parametrize("name", FALSE)
 def test_false(name):
-    verdict = dv.replay(FALSE[name])
-    assert verdict.status == "unknown"
-    assert "malformed" not in verdict.reason and "no entry" not in verdict.reason
+    with pytest.raises((Rejected, Undecided)):
+        checked(FALSE[name])
+
+
+def test_a_mass_meets_itself_in_whichever_block_has_it_twice():
+    case = counts((1, 3), (4, 1), inputs=[0, 1, 0, *[1] * 6])
+    table = Masses(case, Scope(), 9, Ledger())
+    assert (1, 1) in map(table.key, table.comparisons(dv.replace_one([0, 1, 2], 2), [ZERO]))

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 import sympy
+from scipy.integrate import quad
+from scipy.stats import laplace as laplace_law
 
 import dpverify as dv
 
@@ -156,3 +158,30 @@ def test_a_ratio_on_outputs_that_never_occur_is_no_violation():
 
     assert dv.check_violation(rare, TWO, 1, given="gap <= 1/2")
     assert not dv.check_violation(rare, TWO, 1, given="gap <= 1")
+
+
+def test_sparse_vector_with_its_gap():
+    def gap(rng, answers, eps):
+        bar = rng.laplace(0, 2 / eps)
+        for i, answer in enumerate(answers):
+            if (margin := answer + rng.laplace(0, 4 / eps) - bar) >= 0:
+                return i, margin
+
+    def bar_at(t):  # The first answer, 1, is below it; the second, 0, is above it by 1/2.
+        below = laplace_law.cdf(t, 1, 4) * laplace_law.pdf(t + 0.5, 0, 4)
+        return laplace_law.pdf(t, 0, 2) * below
+
+    expected, _ = quad(bar_at, -80, 80, points=[-0.5, 0, 1])
+    _, second = dv.distribution(gap, (1, 0), at={"eps": 1}).densities.values()
+    assert float(second.subs(*second.free_symbols, 0.5)) == pytest.approx(expected)
+    assert second.subs(*second.free_symbols, -0.5) == 0
+    assert dv.check_privacy(gap, dv.each_within([0, 1], 2), "eps", at={"eps": 1})
+
+
+def test_a_noisy_value_on_a_branch_that_no_noise_takes():
+    def passed(rng, data):
+        value = sum(data) + rng.random()
+        return value if value > 1 + rng.random() else None
+
+    assert dict(dv.distribution(passed, (0, 0))) == {None: 1}
+    assert dv.check_privacy(passed, TWO, 1).status == "refuted"

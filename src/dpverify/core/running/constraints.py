@@ -98,14 +98,14 @@ class Constraints:
         value = self.reduced(value)
         if not value.terms:
             return value.offset, value.offset
-        bound, leading = self._bound_on(value)
+        bound, leading = self.bound_on(value)
         if bound.low is None or bound.high is None:
             return None
         ends = (bound.low, bound.high - int(self.is_discrete(value)))
         low, high = (value.offset + leading * end for end in ends)
         return (low, high) if self.path.sign(leading) > 0 else (high, low)
 
-    def _bound_on(self, value: Noisy) -> tuple[Bound, Any]:
+    def bound_on(self, value: Noisy) -> tuple[Bound, Any]:
         """What is known of the sum in a reduced `value`, and the multiple of it that that holds."""
         path = self.path
         (first, leading), *rest = value.terms.items()
@@ -133,7 +133,7 @@ class Constraints:
         discrete = self.is_discrete(difference)
         if relation in ("==", "!=") and not discrete:  # Continuous noise hits no single point.
             return [((relation == "!=", None), path.one)]
-        bound, leading = self._bound_on(difference)
+        bound, leading = self.bound_on(difference)
         zero, way = -difference.offset, 1
         if leading is not path.one:
             zero, way = zero / leading, path.sign(leading)

@@ -31,8 +31,16 @@ class _Arc(NamedTuple):
     margin: Any
 
 
+class Rooted(NamedTuple):
+    """A value in [low, high) that is the sum of the roots of independent events."""
+
+    events: list[Signed]
+    low: Any = None
+    high: Any = None
+
+
 class Forest:
-    """`rooted` has an event for each of `roots`, with that value at the root of its trees.
+    """`rooted` has the events of each of `roots`.
 
     `others` has the remaining events. All these events are independent.
     """
@@ -42,7 +50,9 @@ class Forest:
         self._bounds = [bound for bound in known.bounds.values() if not bound.counted]
         self._values = self._grouped([bound.terms for bound in self._bounds], roots)
         self._touching: dict[int, list[Bound]] = {value: [] for value in self._values}
-        for bound in self._bounds:
+        # A bound on a returned sum limits its density, and does not tie its summands together.
+        sums = {known.bound_on(x)[0].key for x in roots if len(self._ends(x.terms)) > 1}
+        for bound in (bound for bound in self._bounds if bound.key not in sums):
             if len(ends := self._ends(bound.terms)) > 2:
                 self._refuse(bound, "it ties three or more separately used noisy values together")
             for value in ends:
@@ -83,14 +93,20 @@ class Forest:
     def _ends(self, terms: dict[int, Any]) -> list[int]:
         return [draw for draw in terms if draw in self._values]
 
-    def _released(self, root: Noisy) -> Signed:
-        value, *more = self._ends(root.terms)
-        if more or value in self._scales:
-            raise Undecided(
-                f"{self._known.last_line}: the noisy values that are returned share a part of "
-                "their noise, or are compared with each other, so their density is not known"
-            )
-        return self._event(value, root.terms[value], root.offset)
+    def _released(self, root: Noisy) -> Rooted:
+        path, events = self._path, list[Signed]()
+        for value in self._ends(root.terms):
+            if value in self._scales:
+                raise Undecided(
+                    f"{self._known.last_line}: the noisy values that are returned share a part of "
+                    "their noise, or are compared with each other, so their density is not known"
+                )
+            offset = path.zero if events else root.offset
+            events.append(self._event(value, root.terms[value], offset))
+        if len(events) == 1:
+            return Rooted(events)
+        limits = self._stretched(*self._known.bound_on(root))
+        return Rooted(events, *(x if x is None else path.frozen(x + root.offset) for x in limits))
 
     def _event(self, root: int, scale: Any, offset: Any) -> Signed:
         """All constraints that reach `root`, with every value put on the root's scale."""
