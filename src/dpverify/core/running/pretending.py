@@ -84,6 +84,7 @@ def stand_ins() -> Iterator[Change]:
     if (special := sys.modules.get("scipy.special")) is not None:
         yield special, "expit", _expit
         yield special, "logsumexp", _logsumexp
+        yield special, "softmax", _softmax
         yield special, "log_softmax", _log_softmax
 
 
@@ -116,6 +117,18 @@ def _logsumexp(original: Any) -> Callable[..., Any]:
         if holds_real(a) and b is None and not more:
             return _log_sum(a, axis, keepdims)
         return original(a, axis, b, keepdims, **more)
+
+    return function
+
+
+def _softmax(original: Any) -> Callable[..., Any]:
+    """Without the shift by the maximum, which changes nothing over the reals but splits ranges."""
+
+    def function(x: Any, axis: Any = None) -> Any:
+        if not holds_real(x):
+            return original(x, axis)
+        weights = _each(np.exp, x)
+        return weights / np.sum(weights, axis=axis, keepdims=True)
 
     return function
 
