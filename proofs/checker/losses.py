@@ -139,39 +139,58 @@ class Losses:
         if isinstance(first, Normal) or isinstance(second, Normal):
             raise Undecided(_UNKNOWN)
         own, result = Calculus(self._forms.holds, whole), pw.NOTHING
-        for low, high, p, q in own.common(first, second):
-            if p and not q:
-                alone = mass * own.integral(pw.on_interval(low, high, p))
-                parts = [pw.scaled(pw.on_interval(None, None), alone)]
+        spans = own.common(first, second)
+        for low, high, p, q in (x for span in spans for x in _points(*span)) if whole else spans:
+            if not p:
+                continue
+            if q:
+                part = self._averaged(before, low, high, p, q, own)
             else:
-                parts = self._averaged(before, low, high, p, q, own) if p else []
-            for part in parts:
-                result = self._calculus.plus(result, part)
+                alone = mass * own.integral(pw.on_interval(low, high, p))
+                part = pw.scaled(pw.on_interval(None, None), alone)
+            result = self._calculus.plus(result, part)
         return result, mass * self._forms.totals[i]
 
     def _averaged(
         self, curve: Piecewise, low: End, high: End, p: Terms, q: Terms, own: Calculus
-    ) -> list[Piecewise]:
-        """The integral over [low, high) of p(y) * curve(t - log(p(y)/q(y))), as a sum."""
-        is_linear = len(p) == len(q) == 1 and not any(k for k, _ in (*p, *q))
-        if own.whole and not (is_linear and p.keys() == q.keys()):
-            if low is None or high is None or ((high - low).rational or 0) > _MAX_STEPS:
-                raise Undecided("the privacy loss of this discrete noise takes too many values")
-            ys = (low + constant(k) for k in range(int((high - low).rational or 0)))
-            masses = ((pw.value_at(p, y), pw.value_at(q, y)) for y in ys)
-            return [pw.scaled(pw.shifted(curve, self._log(x) - self._log(z)), x) for x, z in masses]
-        if not is_linear:
+    ) -> Piecewise:
+        """The integral over [low, high) of p(y) * curve(t - log(p(y)/q(y))), as a function of t.
+
+        On the integers, `_points` has made the logarithm constant.
+        """
+        if not _is_linear(p, q):
             raise Undecided(_UNKNOWN)
         (((_, r), c),), (((_, s), d),) = p.items(), q.items()
         start, slope = self._log(c / d), r - s
         if not slope:
-            return [pw.scaled(pw.shifted(curve, start), own.integral(pw.on_interval(low, high, p)))]
+            return pw.scaled(pw.shifted(curve, start), own.integral(pw.on_interval(low, high, p)))
         way = 1 if self._forms.holds(slope, ">") else -1
         self._forms.need(size := slope * constant(way), ">")
         first, last = [None if y is None else start + slope * y for y in (low, high)][::way]
         kernel = pw.on_interval(first, last, {(0, r / slope): c * exp(-r * start / slope) / size})
-        return [self._calculus.convolved(curve, kernel)]
+        return self._calculus.convolved(curve, kernel)
 
     def _log(self, value: Value) -> Value:
+        if not value:
+            raise Undecided("a density is zero where it is stated to be positive")
         self._forms.need(value, ">")
         return log(value, self._scope)
+
+
+def _is_linear(p: Terms, q: Terms) -> bool:
+    """Whether log(p/q) is."""
+    return len(p) == len(q) == 1 and not any(k for k, _ in (*p, *q))
+
+
+def _points(low: End, high: End, p: Terms, q: Terms) -> list[tuple[End, End, Terms, Terms]]:
+    """A range of integers, cut into parts on each of which p/q is constant, zero or infinite."""
+    if not (p and q) or _is_linear(p, q) and p.keys() == q.keys():
+        return [(low, high, p, q)]
+    if low is None or high is None or (count := (high - low).rational or 0) > _MAX_STEPS:
+        raise Undecided("the privacy loss of this discrete noise takes too many values")
+
+    def at(terms: Terms, y: Value) -> Terms:
+        return {(0, ZERO): mass} if (mass := pw.value_at(terms, y)) else {}
+
+    ys = (low + constant(k) for k in range(int(count)))
+    return [(y, y + UNITY, at(p, y), at(q, y)) for y in ys]

@@ -364,6 +364,17 @@ FALSE = {
         "0",
         "0.1",
     ),
+    "a density stated as zero, delta": claim(
+        densities(
+            [
+                pieces([0, 1, 2], [], [[0, "0", a]], [[0, "0", b]], [])
+                for a, b in ("01", ("1/2", "1/2"))
+            ],
+            exceeding=[[0, 1, 0], [1, 0, 0], [1, 0, 1]],
+        ),
+        "0",
+        "0.4",
+    ),
     # Enclosures.
     "enclosed, a free bound": claim(ODDS, "x", **POSITIVE),
     "enclosed, a free scale": claim({**ODDS, "numbers": ["0", "x"]}, "9", **POSITIVE),

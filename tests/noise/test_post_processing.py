@@ -97,3 +97,25 @@ def test_a_grid_is_where_the_code_puts_it():
 
 def test_noise_of_scale_zero_rounds_halves_to_even():
     assert dict(dv.distribution(lambda rng, data: round(rng.laplace(0.5, 0)), ())) == {0: 1}
+
+
+def test_numpy_rounding_then_clamping():
+    def counted(rng, data, eps):
+        return np.clip(np.round(2 + laplace(rng, data, eps)), 1, 4)
+
+    assert dv.check_privacy(counted, BIT, "eps")
+
+
+def test_the_sign_of_a_rounded_zero_can_leak():
+    def signed(rng, data):
+        return np.round(data[0] / 2 - rng.uniform(0.2, 0.3))
+
+    assert not dv.check_privacy(signed, BIT, 1)
+
+
+def test_delta_where_a_rounded_density_vanishes_at_a_point():
+    def geometric(rng, data, eps):
+        return data[0] + math.floor(-math.log(rng.random()) / eps)
+
+    assert dv.check_privacy(geometric, BIT, "eps", "1 - exp(-eps)")
+    assert dv.check_privacy(geometric, BIT, "eps", "0.99*(1 - exp(-eps))").status == "refuted"

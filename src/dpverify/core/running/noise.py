@@ -200,7 +200,7 @@ class Rounded(Real):
     def as_output(self) -> Any:
         if self.inner.known.extent(self.inner) is None:
             return self.inner.known.release(self)
-        return self._plain()
+        return self.item()._plain()
 
     def __floor__(self) -> Any:
         return self._as_int(math.floor)
