@@ -80,3 +80,6 @@ def rows():
         name = f"SymPy, {SYMPY_SECONDS} s a claim ({baseline.result})"
         yield Row(what, measure(partial(score, ours, claims)), baseline, name)
     yield Row("other standard steps, proved", measure(partial(score, ours, cases("recalled"))))
+    for truth, what in ((True, "held-back true claims, proved"), (False, "their near misses")):
+        claims = [case for case in cases("unseen") if case["truth"] is truth]
+        yield Row(what, measure(partial(score, ours, claims)))
