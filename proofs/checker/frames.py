@@ -92,7 +92,8 @@ class Frame:
 
     def over(self, span: tuple[Formula, ...], proofs: Proofs) -> tuple[Frame, Formula]:
         """The frame for any one index of `span`, and that index, under a name that is new."""
-        name = span[0].text.rstrip("_") or "i"
+        # Trimming a reserved name could leave that of a constant, such as pi.
+        name = "i" if span[0].text.endswith(SUFFIX) else span[0].text
         while name in self.variables | self.families:
             name += "_prime"
         scope = over_range(self.scope, name, *self.limits(span, proofs))

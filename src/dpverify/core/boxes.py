@@ -63,7 +63,7 @@ def read_box(text: str) -> Box | None:
     infinite = {"inf": math.inf, "oo": math.inf, "-inf": -math.inf, "-oo": -math.inf}
     try:
         low, high, *rest = (word.strip() for word in inside.removesuffix(")").split(","))
-        (size,) = [int(word.removeprefix("size=")) for word in rest] or [None]
+        (size,) = [int(word.removeprefix("size=")) for word in rest] if rest else (None,)
         ends = [infinite.get(word) or _number(word) for word in (low, high)]
     except (ValueError, OverflowError, ZeroDivisionError):
         raise InputError(f"Write box(LOW, HIGH) or box(LOW, HIGH, SIZE), not {text!r}.") from None

@@ -1,0 +1,290 @@
+"""Certificates written by hand. Each false one lacks just one thing that the checker asks for."""
+
+import pytest
+
+import dpverify as dv
+from dpverify.core.errors import Undecided
+from dpverify.core.parse import parse
+from dpverify.proofs.checker import check
+from dpverify.proofs.checker.families import at_size
+from dpverify.proofs.checker.ledger import Rejected
+
+X, Y = "record_0_0", "record_1_0"
+
+
+def accepted(certificate):
+    return bool(dv.replay({"format": 1, **certificate}))
+
+
+def law(*masses):
+    """A leaf. Each mass is an output, a top and a bottom."""
+    sums = [text for _, *pair in masses for text in pair]
+    rows = [[y, sums.index(top), sums.index(bottom)] for y, top, bottom in masses]
+    return {"sums": sums, "masses": rows, "proofs": {}}
+
+
+def coin(heads, tails):
+    return law((0, heads, f"{heads} + {tails}"), (1, tails, f"{heads} + {tails}"))
+
+
+def split(condition, then, otherwise):
+    return {"split": condition, "then": then, "else": otherwise, "proofs": {}}
+
+
+def records(*cases, sizes=(1, 1), distance=None, **changes):
+    space = {"low": "0", "high": "1", "size": None, "sizes": list(sizes), "distance": distance}
+    return {
+        **{"kind": "real_privacy", "mechanism": "f", "epsilon": "log(2)", "delta": "0"},
+        **{"parameters": [], "given": [], "at": {}, "witness": {}, "proofs": {}, "pairs": {}},
+        **{"neighbours": space, "cases": list(cases), **changes},
+    }
+
+
+FAIR, SURE = coin("1", "1"), law((0, "1", "1"))
+A = {"parameters": ["a"], "witness": {"a": "1"}}
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        (records(FAIR, epsilon="0"), records(FAIR, epsilon="-1")),
+        (records(FAIR), records(FAIR, delta="-1")),
+        (records(FAIR, **A), records(FAIR, epsilon="-1", given=["a < 0"], **A)),
+        (records(FAIR, **A), records(FAIR, parameters=[X], witness={X: "1"})),
+        (records(FAIR, epsilon="a/a", **A), records(FAIR, epsilon="(a - 1)/(a - 1)", **A)),
+        (records(FAIR), records(coin("exp(record_new_0)", "0"))),
+        (records(FAIR), records(law((0, "1", "2"), (0, "2", "4")))),
+        (records(FAIR), records(law((0, "1", "2")))),
+        (records(FAIR), records(law((0, "2", "1"), (1, "-1", "1")))),
+        (records(FAIR), records(law((0, X, X)))),
+        (records(FAIR), records(law((0, f"{X}/{X}", "1")))),
+        (records(split(f"{X} > 0", FAIR, FAIR)), records(split(f"1/{X} > 0", FAIR, FAIR))),
+        (records(split(f"{X} == 1/2", FAIR, FAIR)), records(split(f"{X} == 1/2", SURE, FAIR))),
+        (records(split(f"{X} < 1", FAIR, FAIR)), records(split(f"{X} < 1", FAIR, SURE))),
+        (records(FAIR, sizes=(2, 2)), records(split(f"{Y} > 0", FAIR, SURE), sizes=(2, 2))),
+        (records(FAIR, FAIR, sizes=(0, 1)), records(FAIR, SURE, sizes=(0, 1))),
+        (records(FAIR, FAIR, sizes=(0, 1)), records(SURE, FAIR, sizes=(0, 1))),
+        (records(FAIR, distance="1"), records(split(f"{X} > 0", FAIR, SURE), distance="1")),
+        (records(FAIR), records(FAIR, pairs={"0 0 0": {"empty": []}})),
+    ],
+)
+def test_records(true, false):
+    assert accepted(true)
+    assert not accepted(false)
+
+
+def cell_and_reader(*facts, high=1):
+    from dpverify.core.algebra.normal import Normaliser, scope_of
+    from dpverify.proofs.checker.cells import Cell
+
+    read = Normaliser(base := scope_of([parse("a > 0")]))
+    cell = Cell(base, {X: (0, high), Y: (0, 1)})
+    return cell.knowing(*(read.sign(parse(x)) for x in facts)), lambda x: read.value(parse(x))
+
+
+@pytest.mark.parametrize(
+    "text", [f"1/({X} + 1)", f"{X}*{Y}", f"{X}**2", f"1/{X}", f"exp({X})", f"Abs({X} - {Y})"]
+)
+def test_only_affine_values_are_bounded_at_a_corner(text):
+    cell, value = cell_and_reader()
+    assert cell.lowest(value(text), []) is None
+
+
+def test_a_corner_needs_a_finite_end_and_a_slope_of_known_sign():
+    cell, value = cell_and_reader(high=None)
+    assert cell.is_nonnegative(value(f"a*{X}"), [])
+    for text in (f"9 - {X}", f"b*{Y}", f"{X} - 1"):
+        assert not cell.is_nonnegative(value(text), [])
+
+
+def test_a_multiplier_is_defined_and_only_an_equation_takes_any_sign():
+    cell, value = cell_and_reader(f"{X} == {Y}")
+    assert cell.is_nonnegative(value(f"{Y} - {X}"), [(0, "-1")])
+    with pytest.raises(Rejected):
+        cell.lowest(value(X), [(0, "1/b")])
+    assert not cell_and_reader(f"{X} > {Y}")[0].is_empty([(0, f"exp({X})")])
+
+
+@pytest.mark.parametrize(
+    ("text", "amount", "multipliers", "expected"),
+    [
+        (f"exp(a) - exp(a*{X})", 1, None, True),
+        (f"exp(a) - exp(2*a*{X})", 1, None, False),
+        (f"exp(a) - exp(2*a*{X})", 1, [], False),
+        (f"exp(a) - exp(a*{X})", 1.0, [], False),
+        (f"exp(a*{X}) - exp(a)", -1, [], False),
+        (f"exp(a) - 2*exp(a*{X})", 1, [], False),
+        (f"b*exp(a) - b*exp(a*{X})", 1, [], False),
+        (f"(exp(a) - exp(a*{X}))/(a - 1)", 1, [], False),
+        ("b**2 - 1", 1, [], False),
+        ("Abs(b) - 1", 1, [], False),
+    ],
+)
+def test_matchings(text, amount, multipliers, expected):
+    from dpverify.proofs.checker.ledger import Checked, Ledger
+    from dpverify.proofs.checker.matching import check_matching
+
+    cell, value = cell_and_reader()
+
+    def passes(i, j):
+        try:
+            check_matching(value(text), cell, [[i, j, amount, multipliers]], {}, x := Ledger())
+            return bool(x.close(Checked("", "")))
+        except Rejected:
+            return False
+
+    assert (passes(0, 1) or passes(1, 0)) == expected
+
+
+def step(rule, **fields):
+    return {"rule": rule, "proofs": {}, **fields}
+
+
+def block(*steps):
+    return {"steps": list(steps), "proofs": {}}
+
+
+def indexed(claim, given=(), *steps, **changes):
+    witness = dict.fromkeys(("k", "m", "x", "w[1]", "w[2]"), "1")
+    return {
+        **{"kind": "indexed", "claim": [claim], "given": list(given), "integers": ["k", "m"]},
+        **{"witness": witness, "links": [block(*steps)], **changes},
+    }
+
+
+def terms(total, relation, *steps):
+    return step("terms", sum=total, relation=relation, steps=list(steps), range={})
+
+
+def cases(on, fact):
+    return step("cases", on=on, fact=fact, then=block(), **{"else": block()})
+
+
+W, EVERY = "Sum(w[i], (i, 1, k))", "All(w[i] > 0, (i, 1, k))"
+FIRST = step("assumption", of=0, at=[])
+SQUARES = "Sum(w[i]**2, (i, 1, k))"
+
+
+def defined(last):
+    return indexed(f"0*Sum(w[i], (i, 1, {last})) == 0", ["k >= 0"])
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        (indexed("w[1] == w[1]"), indexed("w[1] == w[2]")),
+        (indexed("w[1] == w[1]"), {**indexed("w[1] == w[1]", links=[]), "claim": []}),
+        (indexed("w[1] > 0", ["w[1] > 0"], FIRST), indexed("w[1] < 0", ["w[1] < 0"], FIRST)),
+        (indexed("w[1] == w[1]"), indexed("w[1] == w[1]", integers=["k"], witness={"k": "1/2"})),
+        (indexed("w[1] + v == v + w[1]"), indexed("w[1] + v__ == v__ + w[1]")),
+        (
+            indexed("w[1] == w[1]"),
+            indexed("w[1] == w[1]", ["w > 0"], witness={"w": "1"}, integers=[]),
+        ),
+        (indexed("w[1] == w[1]"), indexed("k[1] == k[1]")),
+        (indexed("w[x] == w[x]"), indexed("w[1/x] == w[1/x]")),
+        (defined("2**k"), defined("2**(k - 1)")),
+        (defined("k*m"), defined("k/2")),
+        (defined("2**k + m"), defined("2**k + x")),
+        (indexed("Sum(w[i], (i, 1, 0)) == 0"), indexed("Sum(w[i], (i, 1, 1)) == 0")),
+        (indexed("All(j_ >= 1, (j_, 1, k))"), indexed("All(pi_ >= 3, (pi_, 1, k))")),
+        (
+            indexed("All(k >= 1, (k, 1, m))"),
+            indexed("All(k >= 2, (k, 1, m))", ["k >= 2"], witness={"k": "2", "m": "1"}),
+        ),
+        (
+            indexed("Sum(w[1], (i, 1, k)) == k*w[1]", ["k >= 0"]),
+            indexed("Sum(w[1], (i, 1, k)) == k*w[1]"),
+        ),
+        (
+            indexed(f"Sum(x*w[i], (i, 1, k)) == x*{W}"),
+            indexed("Sum(w[i]/(w[i]**2 + 1), (i, 1, k)) == 0"),
+        ),
+        (
+            indexed(f"{SQUARES} >= 0", [], terms(SQUARES, ">=")),
+            indexed(f"{W} >= 0", [], terms(W, ">=")),
+        ),
+        (
+            indexed("w[1] == w[1]", [], terms(W, None)),
+            indexed("w[1] == w[1]", [], terms("Sum(w[i]*y, (i, 1, k))", None)),
+        ),
+        (
+            indexed("w[1] == w[1]", [], terms(W, None)),
+            indexed("w[1] == w[1]", [], terms("Sum(w[i]*w, (i, 1, k))", None)),
+        ),
+        (
+            indexed("w[1] == w[1]", [], terms(W, None)),
+            indexed("w[x] == w[x]", [], terms("Sum(x[i], (i, 1, k))", None)),
+        ),
+        (
+            indexed("w[1] == w[1]", [], step("shift", sum=W, by="m")),
+            indexed("w[1] == w[1]", [], step("shift", sum="Sum(w[m], (m, 1, k))", by="m")),
+        ),
+        (
+            indexed("w[1] == w[1]", [], step("shift", sum=W, by="m")),
+            indexed("w[x] == w[x]", [], step("shift", sum=W, by="x")),
+        ),
+        (
+            indexed("w[1]**2 >= 0", [], step("have", fact="w[1]**2 >= 0", proof=block())),
+            indexed("w[1] >= 0", [], step("have", fact="w[1] >= 0", proof=block())),
+        ),
+        (
+            indexed("w[1]**2 >= 0", [], cases("w[1] > 0", "w[1]**2 >= 0")),
+            indexed("w[1] > 0", [], cases("w[1] > 0", "w[1] > 0")),
+        ),
+        (
+            indexed("w[1]**2 >= 0", [], cases("w[1] > 0", "w[1]**2 >= 0")),
+            indexed("w[1] <= 0", [], cases("w[1] > 0", "w[1] <= 0")),
+        ),
+        (
+            indexed("w[1] <= 1", ["Abs(w[1]) <= 1"], FIRST),
+            indexed("w[1] >= 1", ["Abs(w[1]) >= 1"], FIRST),
+        ),
+        (
+            indexed("w[1] <= 1", ["1 >= Abs(w[1])"], FIRST),
+            indexed("w[1] == 1", ["1 == Abs(w[1])"], FIRST),
+        ),
+        (
+            indexed("w[1] <= 3", ["Abs(w[1]) <= 3"], FIRST),
+            indexed("w[1] >= -3", ["exp(w[1]) <= 3"], FIRST),
+        ),
+    ],
+)
+def test_families(true, false):
+    assert accepted(true)
+    assert not accepted(false)
+
+
+@pytest.mark.parametrize(
+    ("bad", "reason"),
+    [
+        (step("induction"), "no rule"),
+        (FIRST, "no value"),
+        (terms("w[1]", ">="), "not a sum"),
+        (terms(W, "!="), "does not inherit"),
+        (step("have", fact="w[1] - w[1]", proof=block()), "malformed"),
+        (step("have", fact="0 <= 0 <= 1", proof=block()), "malformed"),
+        (step("have", fact="Sum(y, (i, 1, 0)) == 0", proof=block()), "not known here"),
+        (terms("Sum(w[i]*w[j], (j, 1, k))", None), "not known here"),
+        (terms("Sum(w[i]*i, (i, 1, i))", None), "not known here"),
+    ],
+)
+def test_malformed_steps(bad, reason):
+    with pytest.raises(Rejected, match=reason):
+        check(indexed("w[1] == w[1]", [EVERY], bad))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["w[1/2] > 0", "w[pi] > 0", "w[x] > 0", "All(w[i] > 0, (i, 1, 201))"],
+)
+def test_what_cannot_be_written_out(text):
+    with pytest.raises(Undecided):
+        at_size(parse(text), {})
+
+
+@pytest.mark.parametrize("index", ["pi_", "E_", "e_", "oo_"])
+def test_an_index_is_never_taken_for_a_constant(index):
+    assert not dv.prove(f"All({index} != 40, ({index}, 1, k))")
+    assert not dv.prove(f"Sum(w[{index}], ({index}, 1, k)) == k*w[pi]", given="k >= 1")
+    assert dv.prove(f"Sum(w[{index}], ({index}, 1, k)) == {W}")
