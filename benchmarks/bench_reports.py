@@ -44,17 +44,18 @@ def proved(build, size):
 def rows():
     with tempfile.TemporaryDirectory() as folder:
         for name in TEXTBOOK:
-            checking = measure_command([*COMMAND, "examples", name])
+            checking = measure_command([*COMMAND, "examples", name], runs=1)
             for kind in ("tex", "html"):
-                derive = measure_command([*COMMAND, "derive", name, "-o", f"{folder}/out.{kind}"])
+                command = [*COMMAND, "derive", name, "-o", f"{folder}/out.{kind}"]
+                derive = measure_command(command, runs=1)
                 yield Row(f"derive {name} as .{kind}", derive, checking, "checking alone")
-    for build, what, sizes in ((chain, "steps", (100, 1000)), (worked, "outputs", (10, 40))):
+    for build, what, sizes in ((chain, "steps", (100, 400)), (worked, "outputs", (10, 40))):
         for size in sizes:
             typeset, checked = (measure(partial(x, build, size)) for x in (characters, proved))
             yield Row(f"LaTeX for {size} {what}", typeset, checked, "checking alone")
-    formula = parse(" + ".join(f"{k}*exp({k}*eps/7)/(1 + x**{k})" for k in range(1, 2001)))
+    formula = parse(" + ".join(f"{k}*exp({k}*eps/7)/(1 + x**{k})" for k in range(1, 501)))
     expression = sympy.sympify(formula)
     ours, theirs = (
         measure(x) for x in (lambda: len(latex(formula)), lambda: len(sympy.latex(expression)))
     )
-    yield Row("printing a sum of 2,000 terms", ours, theirs, "sympy.latex")
+    yield Row("printing a sum of 500 terms", ours, theirs, "sympy.latex")

@@ -16,10 +16,8 @@ from flint import arb, ctx, fmpq
 
 from dpverify.core.enclose import COMPARE, Number, enclose, is_finite
 from dpverify.core.formula import Formula
+from dpverify.core.pieces import Pieces
 from dpverify.numeric.floatrange import FloatRange, Inputs, simplicity
-
-#: A formula by cases. The first piece whose conditions all hold applies.
-Pieces = tuple[tuple[tuple[Formula, ...], Formula], ...]
 
 #: Sound code overflows or underflows on the way to a result beyond this size or its inverse,
 #: as `a*exp(x)` does for a tiny `a`. Such a result may be infinite, or count as zero.

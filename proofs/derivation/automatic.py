@@ -18,7 +18,7 @@ from dpverify.core.errors import InputError, Undecided
 from dpverify.core.formula import Formula
 from dpverify.core.neighbours import pairs, shown
 from dpverify.core.parse import parse
-from dpverify.proofs.derivation import curves
+from dpverify.proofs.derivation import curves, densities
 from dpverify.proofs.derivation.layout import Code, Remark
 from dpverify.proofs.derivation.mechanism_steps import OfRatios, Subject
 from dpverify.proofs.derivation.rewriting import constants_first, factored, neat, product, size
@@ -53,20 +53,33 @@ class Writer:
 
     def one_input(self, data: Any) -> None:
         cases = self.subject.law(self.context, data).cases
-        if any(case.has_densities or case.integrals for case in cases):
+        noisy = any(case.has_densities for case in cases)
+        if any(case.integrals for case in cases) or noisy and len(cases) > 1:
             raise Undecided(
-                "its noise gives no finite table of closed forms to work out. "
+                "its noise gives no single closed form to work out. "
                 "Compare two inputs to check a bound"
             )
         self._say(
             "We run ",
             *self._name(),
             " on ",
-            *_input(data, f.name("D")),
+            *_input(data, f.name(self._fresh("D"))),
             ".",
         )
+        if noisy:
+            self._densities(data, cases[0].laws[0])
+            return
         for case in self._each(cases):
             self._law(case.laws[0], data, "Z", "p")
+
+    def _densities(self, data: Any, law: Law) -> None:
+        """The outputs that have a probability of their own, and the density of the others."""
+        if law.masses:
+            self._say("These outputs have a probability of their own:")
+            masses = {y: neat(law.masses[y]) for y in in_order(law.masses)}
+            self.d.probabilities(self.mechanism, data, masses, title="probability", at=self.at)
+        found = self.subject.law(self.context, data)
+        self.d.parts += densities.parts(self.subject, data, found, self._fresh)
 
     def pair(self, a: Any, b: Any, epsilon: Any, delta: Any) -> None:
         """Both distributions and their ratios, then the bound and the figures."""
@@ -94,7 +107,7 @@ class Writer:
     def ratios(self, survey: Survey, bound: Formula | None) -> None:
         """The distributions on a surveyed pair, each output's ratio, and the largest of them."""
         a, b = survey.inputs
-        first, second = f.name("D"), f.name("D_prime")
+        first, second = (f.name(self._fresh(x)) for x in ("D", "D_prime"))
         self._say(
             *("We run ", *self._name(), " on the inputs ", *_input(a, first)),
             *(" and ", *_input(b, second), "."),
@@ -102,7 +115,7 @@ class Writer:
         for case in self._each(require_complete(survey.tree)):
             ps = self._law(case.laws[0], a, "Z", "p", first)
             qs = self._law(case.laws[1], b, "Z_prime", "q", second)
-            both = [y for y in survey.outputs if all(y in law.masses for law in case.laws)]
+            both = [y for y in ps if y in qs]
             if both:
                 self._say("Dividing each probability on ", first, " by that on ", second, " gives:")
                 values = {y: case.laws[0].masses[y] / case.laws[1].masses[y] for y in both}
@@ -141,8 +154,13 @@ class Writer:
         where: tuple[Any, ...] = ("On ", on, ", the") if on else ("The",)
         draw = law.draws[0] if len(law.draws) == 1 else None
         if draw and draw.normalizer != UNITY:
-            self._say(*where, " code makes one draw, with these weights:")
-            masses |= self._draw(law, draw, data, self._fresh(z), p)
+            direct = [w / draw.normalizer for w in draw.weights] == list(law.masses.values())
+            makes = "makes one draw," if direct else "draws"
+            self._say(*where, f" code {makes} with these weights:")
+            if direct:  # The tables keep the order of the weights.
+                self.d.table("output", law.masses)
+                masses = {y: masses[y] for y in law.masses}
+            masses |= self._draw(law, draw, data, self._fresh(z), p, direct)
         else:
             self._say(*where, " probability of an output is the sum over the runs that give it:")
         self.d.probabilities(self.mechanism, data, masses, title="probability", at=self.at)
@@ -153,10 +171,10 @@ class Writer:
             self.d.step(f.relate(f.add(*terms), "==", f.number(1)), "total probability")
         return masses
 
-    def _draw(self, law: Law, draw: WeightedDraw, data: Any, z: str, p: str) -> dict[Any, Formula]:
+    def _draw(
+        self, law: Law, draw: WeightedDraw, data: Any, z: str, p: str, direct: bool
+    ) -> dict[Any, Formula]:
         """Weights, normalizer and divisions. Returns the probabilities left in terms of `z`."""
-        if direct := [w / draw.normalizer for w in draw.weights] == list(law.masses.values()):
-            self.d.table("output", law.masses)
         stated = [*map(_plain, draw.weights)]
         self.d.weights(self.mechanism, data, stated, title="weight", at=self.at)
         whole = self._normalizer(data, z, draw.weights, draw.normalizer)
@@ -265,7 +283,9 @@ class Writer:
         return Code(self.setting.mechanism.name), f"{at and ','}{at}{at and ','}"
 
     def _fresh(self, name: str) -> str:
-        return name if name not in self.setting.parameters else self._fresh(f"{name}_hat")
+        """A name that is no parameter, and that no assumption speaks of."""
+        taken = {*self.setting.parameters, *f.names_in(*self.context.given)}
+        return name if name not in taken else self._fresh(f"{name}_hat")
 
     def _say(self, *items: Any) -> None:
         self.d.parts.append(Remark(items))

@@ -193,7 +193,10 @@ def masses(law: Distribution, outputs: Iterable[Any]) -> list[Any]:
 
 
 def labelled(heading: str, items: Iterable[Any]) -> Labels:
-    return Labels(heading, tuple(x if isinstance(x, str) else shown(x) for x in items))
+    """Strings lose their quotes only where that cannot make two labels look alike."""
+    items = list(items)
+    bare = all(isinstance(x, str) and x and x == " ".join(x.split()) for x in items)
+    return Labels(heading, tuple(map(str if bare else shown, items)))
 
 
 def pair_count(space: Neighbours) -> Derived:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from dpverify.core import formula as f
 from dpverify.core import inputs
-from dpverify.core.enclose import holds
-from dpverify.core.errors import Undecided
+from dpverify.core.enclose import COMPARE, holds
+from dpverify.core.errors import InputError, Undecided
 from dpverify.core.formula import Formula
 from dpverify.numeric.search import find_point
 from dpverify.proofs.claims import prove
@@ -81,13 +81,27 @@ class Context:
             self.given += part.conditions
             self.integers += part.integers
         elif isinstance(part, Definition):
-            self.definitions[part.name] = self.expand(part.formula)
+            self.define(part.name, self.expand(part.formula))
         elif isinstance(part, Section):
             if self.outside:
                 (self.given, self.integers, self.definitions), self.outside = self.outside, None
             if part.conditions:
                 self.outside = [*self.given], [*self.integers], {**self.definitions}
                 self.given += part.conditions
+
+    def define(self, name: str, value: Formula) -> None:
+        """What was said of `name` holds of a first value, but is not carried over to a second."""
+        if inputs.spelling(name, value.names) in value.names:
+            raise InputError(f"{name} is defined in terms of itself, as {value}. Use a new name.")
+
+        def put(formula: Formula, meaning: Formula) -> Formula:
+            return formula.substitute({inputs.spelling(name, formula.names): meaning})
+
+        if old := self.definitions.pop(inputs.spelling(name, self.definitions), None):
+            self.given = [put(condition, old) for condition in self.given]
+        else:
+            self.definitions = {x: put(y, value) for x, y in self.definitions.items()}
+        self.definitions[name] = value
 
     @property
     def limit(self) -> dict[str, Any]:
@@ -222,7 +236,11 @@ class Disproof(Step):
             return Result(self, Verdict("unknown", claim, verdict.reason))
         # The counterexample becomes a certificate: the opposite relation, at one point.
         there = [f.relate(f.name(x), "==", value) for x, value in found.point.items()]
-        for link in inputs.as_relations(context.expand(self.stated)):
+        links = inputs.as_relations(context.expand(self.stated))
+        if any(link.is_indexed for link in links):  # Its sides are those at the size found.
+            signs = dict.fromkeys(link.text for link in links)
+            links = [f.relate(found.sides[0], x, found.sides[1]) for x in signs if x in COMPARE]
+        for link in links:
             failure = inputs.respell(link, found.point).negated()
             if holds(failure, found.point):
                 proof = prove(failure.substitute(found.point), **context.limit)
@@ -263,7 +281,7 @@ class Quantity(Step):
         derived = self.derive(context)
         verdict, agreed = context.prove(f.relate(derived.value, "==", self.stated), derived.given)
         if self.name:
-            context.definitions[self.name] = derived.value
+            context.define(self.name, derived.value)
             verdict = replace(verdict, claim=str(f.relate(f.name(self.name), "==", self.stated)))
         return Result(
             self,

@@ -91,7 +91,8 @@ def test_threshold_erm_is_worked_as_in_the_textbook(cli, folder):
         (TARGETS["capped"], 0, "Case 2"),
         (["mechanisms.py:leaky", "--input", "(0,)", "--against", "(1,)"], 0, r"is $\infty$"),
         (["mechanisms.py:laplace", "--input", "(0,)", "--against", "(1,)"], 0, "-private"),
-        (["mechanisms.py:laplace", "--input", "(0,)"], 3, "Not proved."),
+        (["mechanisms.py:laplace", "--input", "(0,)"], 0, "the density of the output"),
+        (["log(x) <= x"], 3, "Not proved."),
         (["log(1 + x) <= x", "--given", "x >= 0"], 0, "Both sides agree at $x = 0$"),
         (["exp(x) <= 1 + x + x**2", "--given", "x > 0"], 1, "the left side is the larger"),
         ([*ERM, "--symbol", r"eps=\lambda", "--title", "A & B"], 0, r"e^{-\lambda/2}"),
@@ -114,7 +115,7 @@ def test_a_false_step_leaves_the_file_alone_unless_a_draft_is_asked_for(out, cli
 
 
 def test_an_unknown_step_writes_nothing(cli, folder):
-    assert cli("derive", "mechanisms.py:laplace", "--input", "(0,)", "-o", "x.md").status == 3
+    assert cli("derive", "log(x) <= x", "-o", "x.md").status == 3
     assert not (folder / "x.md").exists()
 
 

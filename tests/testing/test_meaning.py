@@ -134,7 +134,7 @@ def test_cases_that_differ_at_one_point_differ(repin):
         repin(sympy.Piecewise((1, eps < 1), (2, True)), sympy.Piecewise((1, eps <= 1), (2, True)))
 
 
-@pytest.mark.parametrize("formula", [sympy.Symbol("a b"), sympy.Symbol("E"), "x <= 1", "x +"])
+@pytest.mark.parametrize("formula", [sympy.Symbol("a b"), sympy.Symbol("x-1"), "x <= 1", "x +"])
 def test_what_cannot_be_stored_is_refused(repin, formula):
     with pytest.raises(dv.InputError):
         repin(formula, formula)
@@ -181,3 +181,11 @@ def test_density_of_a_noisy_output_is_pinned(repin, noise):
     repin(noisy(1), noisy(1))
     with pytest.raises(AssertionError, match=r"\(density\) differ"):
         repin(noisy(1), noisy(2))
+
+
+@pytest.mark.parametrize(
+    ("value", "words"), [("Sum(w[i], (i, 1, n))", "family"), ({object(): "1"}, "__repr__")]
+)
+def test_what_cannot_be_compared_is_refused(value, words):
+    with pytest.raises(dv.InputError, match=words):
+        assert_equivalent(value, value)

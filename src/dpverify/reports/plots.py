@@ -20,6 +20,7 @@ _SETTINGS = {
 }
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 _MAX_LABEL = 60
+_INCHES_A_LETTER = 0.07
 
 
 def drawn(figure: Figure, kind: str) -> bytes:
@@ -53,6 +54,8 @@ def _draw(canvas: Any, figure: Figure) -> None:
         names = [_label(str(x)) for x in figure.x]
         crowded = len(names) * max(map(len, names)) > 50
         axes.set_xticks(places, names, rotation=90 * crowded)
+        if crowded:  # Upright labels get room of their own, and take none from the bars.
+            canvas.set_figheight(canvas.get_figheight() + _INCHES_A_LETTER * max(map(len, names)))
     elif figure.log_x:
         axes.set_xscale("log")
     if figure.log_y:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dpverify.core import formula as f
 from dpverify.core.enclose import digits, enclose
 from dpverify.core.formula import Formula
-from dpverify.numeric.audit import Pieces
+from dpverify.core.pieces import Pieces
 from dpverify.proofs.claims import prove
 from dpverify.proofs.verdict import Verdict, point_text
 from dpverify.testing.meaning import Meaning, pieces_text

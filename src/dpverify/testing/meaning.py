@@ -1,6 +1,6 @@
 """Brings a formula, a tuple of them or a distribution into one shape, with its assumptions."""
 
-import sys
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -10,7 +10,7 @@ from dpverify.core import inputs
 from dpverify.core.errors import InputError
 from dpverify.core.formula import Formula
 from dpverify.core.parse import spelled
-from dpverify.numeric.audit import Pieces
+from dpverify.core.pieces import Pieces, as_pieces
 
 Kind = Literal["formula", "components", "outputs"]
 
@@ -57,8 +57,13 @@ def meaning_of(value: Any, given: Any = (), integers: Any = ()) -> Meaning:
         fixed = (f.relate(f.name(name), "==", x) for name, x in setting.at.items())
         conditions += [*(x for x in setting.conditions if x.names), *fixed]
     whole += [spelled(str(name)) for name in inputs.as_items(integers)]
-    parts = {key: _pieces(part) for key, part in values.items()}
+    parts = {key: as_pieces(part) for key, part in values.items()}
     found = Meaning(kind, parts, tuple(conditions), tuple(whole))
+    if indexed := [x for x in (*found.formulas, *conditions) if x.is_indexed]:
+        raise InputError(
+            f"{indexed[0]} holds a family or All, which only assert_proved takes. "
+            "Write it out at one size, as in w1 + w2."
+        )
     return found.respelled(found.names)
 
 
@@ -89,23 +94,10 @@ def _printed(output: Any) -> str:
         return "{" + ", ".join(sorted(map(_printed, output))) + "}"
     if type(output) is tuple:
         return "(" + ", ".join(map(_printed, output)) + "," * (len(output) == 1) + ")"
-    return repr(output.item() if type(output).__module__ == "numpy" else output)
-
-
-def _pieces(value: Any) -> Pieces:
-    sympy = sys.modules.get("sympy")
-    if sympy and isinstance(value, sympy.Expr) and value.has(sympy.Piecewise):
-        folded = sympy.piecewise_fold(value)
-        cases = folded.args if isinstance(folded, sympy.Piecewise) else [(folded, sympy.true)]
-        if cases[-1][1] is not sympy.true:
-            raise InputError(f"{value} needs a last case whose condition is True.")
-        return tuple(
-            (() if where is sympy.true else tuple(inputs.as_relations(where)), _expression(part))
-            for part, condition in cases
-            for where in sympy.ordered(sympy.Or.make_args(sympy.to_dnf(condition)))
+    text = repr(output.item() if type(output).__module__ == "numpy" else output)
+    if not isinstance(output, str) and re.search(r" at 0x[0-9a-fA-F]+>", text):
+        raise InputError(
+            f"Outputs are told apart by how they print, and a {type(output).__name__} prints "
+            "its address, which differs in every run. Give it a __repr__."
         )
-    return (((), _expression(value)),)
-
-
-def _expression(value: Any) -> Formula:
-    return inputs.as_expression(value, "The formula")
+    return text

@@ -14,7 +14,7 @@ from dpverify.core import inputs
 from dpverify.core.errors import InputError
 from dpverify.core.files import read_text, write_atomically
 from dpverify.core.parse import parse
-from dpverify.numeric.audit import Pieces
+from dpverify.core.pieces import Pieces
 from dpverify.testing.meaning import Kind, Meaning
 
 FORMAT = 1

@@ -73,7 +73,7 @@ def _storable(formula: Any, given: Any, integers: Any) -> Record:
         pass
     raise InputError(
         "The formula cannot be pinned, since it would not read back as it is. Its variables "
-        f"({', '.join(meaning.names)}) must be Python names other than e, E, pi and functions."
+        f"({', '.join(meaning.names)}) must be Python names other than those of functions."
     )
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from itertools import pairwise
+from typing import Any
 
 from dpverify.core import formula as f
 from dpverify.core.algebra.calculus import derivative
@@ -11,7 +12,7 @@ from dpverify.core.algebra.value import Value
 from dpverify.core.errors import Undecided
 from dpverify.core.formula import Formula
 from dpverify.proofs.derivation.rewriting import constants_first, factored, neat, size
-from dpverify.proofs.outline import Argument
+from dpverify.proofs.outline import Argument, outline
 from dpverify.reports.blocks import Styled
 from dpverify.reports.composing.sheet import Item, listed
 
@@ -39,9 +40,11 @@ _LEADS = {
 Words = list[Item]
 
 
-def paragraphs(arguments: list[Argument]) -> list[Words]:
+def of_certificate(certificate: dict[str, Any]) -> list[Words]:
     """A paragraph for each link of the claim, and for each of its cases."""
-    links, found = [x for x in arguments if x.role == "claim"], []
+    if certificate["kind"] != "claim":
+        return [["The checker has replayed a proof for every size. Its steps are not printed."]]
+    links, found = [x for x in outline(certificate) if x.role == "claim"], []
     for link in links:
         telling = _Telling()
         if len(links) > 1:
@@ -77,7 +80,7 @@ class _Telling:
             if size(rest.function) > _MAX_NODES:
                 self.say(_summed_up(step))
                 return
-            self.say("Dividing by a factor of known sign leaves ")
+            self.say("Taking out ", *_factor(step, rest), " leaves ")
             self._goal(rest, depth)
         elif (opening := _opening(step, gap)) is None:
             self.say(_summed_up(step))
@@ -117,7 +120,7 @@ class _Telling:
             self.say(*_because(step, ", which holds"), ". ")
         else:
             self.say(". ")
-            self.argue(step, depth, fresh=goal is step.goal)
+            self.argue(step, depth, fresh=goal is step.goal and goal.args[0] != step.function)
 
     def _calculus(self, step: Argument, depth: int, fresh: bool) -> None:
         data, bends = step.data, step.rule == "concave"
@@ -155,9 +158,9 @@ class _Telling:
             self.say(". ")
         elif _past_factors(premise).rule == "evident":
             self.say(f", which is {sign}{' here' * bool(premise.function.names)}. ")
-        elif premise.rule == "product":
-            self.say(f". For it to be {sign}, divide by a factor of known sign; this leaves ")
-            self._goal(_past_factors(premise), depth + 1)
+        elif (rest := _past_factors(premise)) is not premise:
+            self.say(f". For it to be {sign}, take out ", *_factor(premise, rest), " to leave ")
+            self._goal(rest, depth + 1)
         else:
             self.say(f". For it to be {sign}, we need ")
             self._goal(premise, depth + 1)
@@ -221,6 +224,15 @@ def _past_factors(step: Argument) -> Argument:
         if parts.keys() == {"factor", "rest"} and parts["factor"].rule == "evident":
             return _past_factors(parts["rest"])
     return step
+
+
+def _factor(step: Argument, rest: Argument) -> Words:
+    """Names what `_past_factors` cancelled on the way from `step` to `rest`."""
+    with suppress(Undecided):
+        factor = neat(_value(step, step.function) / _value(step, rest.function))
+        if size(factor) <= _MAX_NODES:
+            return ["the factor ", factor, ", whose sign is known,"]
+    return ["a factor of known sign"]
 
 
 def _evident(step: Argument, long: bool) -> Words:

@@ -9,7 +9,6 @@ from dpverify.core.typeset import Printer, Symbols
 from dpverify.proofs.derivation import Context, Result, layout, steps
 from dpverify.proofs.derivation.mechanism_steps import Private
 from dpverify.proofs.derivation.notes import Part
-from dpverify.proofs.outline import outline
 from dpverify.reports import blocks as b
 from dpverify.reports.composing import arguments, counterexamples, guarantees, tables
 from dpverify.reports.composing.directives import directives
@@ -202,7 +201,7 @@ class _Composer:
             outside, sheet.blocks = sheet.blocks, []
             if used := [x for x in step.stated.names if x in self.context.definitions]:
                 sheet.say("Put in the value of ", *listed(map(f.name, used)), ".")
-            for words in arguments.paragraphs(outline(verdict.certificate)):
+            for words in arguments.of_certificate(verdict.certificate):
                 sheet.say(*words)
             sheet.blocks = [*outside, b.Proof(sheet.blocks)]
 
@@ -240,7 +239,7 @@ class _Composer:
     def _define(self, results: Iterable[Result]) -> None:
         for result in results:
             if (name := getattr(result.step, "name", None)) and result.value is not None:
-                self.context.definitions[name] = result.value
+                self.context.define(name, result.value)
 
     def _tell(self, equations: Sequence[Equation]) -> list[str]:
         results = [equation.result for equation in equations if equation.result is not None]

@@ -12,19 +12,21 @@ from dpverify.reports.composing.sheet import Item, Sheet, listed, shown
 
 
 def point(values: Point) -> list[Item]:
-    return listed(f.relate(f.name(name), "==", value) for name, value in values.items())
+    members = _members(values)
+    return listed(f.relate(members.get(x, f.name(x)), "==", value) for x, value in values.items())
 
 
 def of_claim(sheet: Sheet, found: Counterexample, *lead: Item) -> None:
     """Both sides with the values put in, and what they come to."""
     rows: list[Row] = []
     for side, digits in zip(found.sides, found.values, strict=True):
-        forms = dict.fromkeys(map(sheet.printer.display, (side, side.substitute(found.point))))
+        written = side.substitute(_members(found.point)), side.substitute(found.point)
+        forms = dict.fromkeys(map(sheet.printer.display, written))
         first, *rest = forms
         value = _value(sheet, side, found.point, digits)
         end = [value] * (value.removeprefix("= ") not in forms)
         right = " ".join([*(f"= {form}" for form in rest), *end])
-        if width(first) + width(right) > sheet.room * 0.9:
+        if not right or width(first) + width(right) > sheet.room * 0.9:
             first, right = rf"\text{{{'right' if rows else 'left'} side}}", value
         rows.append(Row(first, right + ","))
     if max(width(x.left) for x in rows) + max(width(x.right) for x in rows) > sheet.room - 1:
@@ -66,6 +68,11 @@ def of_privacy(sheet: Sheet, found: Counterexample, epsilon: Formula) -> list[It
         *bound,
         ".",
     ]
+
+
+def _members(values: Point) -> dict[str, Formula]:
+    """A counterexample names a member of a family by its text, such as `w[1]`."""
+    return {name: parse(name) for name in values if name.endswith("]")}
 
 
 def _value(sheet: Sheet, side: Formula, at: Point, digits: str) -> str:
