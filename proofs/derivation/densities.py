@@ -10,10 +10,11 @@ from typing import Any
 from dpverify.core import formula as f
 from dpverify.core.errors import InputError, Undecided
 from dpverify.core.formula import Formula
-from dpverify.core.integrals.densities import Free, items
+from dpverify.core.integrals.densities import Free
 from dpverify.core.neighbours import shown
 from dpverify.core.parse import parse
 from dpverify.core.pieces import Pieces, as_pieces
+from dpverify.core.running.shapes import items
 from dpverify.proofs.derivation.layout import Remark
 from dpverify.proofs.derivation.mechanism_steps import OfLaw, Subject
 from dpverify.proofs.derivation.rewriting import constants_first
