@@ -20,6 +20,25 @@ $\ln(ab) = \ln a+\ln b$ and $\frac{x^2-1}{x-1} = x+1$ ↦ PP
 $$e^{a}e^{b}$$ $$= e^{a+b}$$ ↦ P
 $\log 8 = 3$ but $\log 8 = 4$ ↦ UR
 $\log(1+x)^2 = 2\log(1+x)$ ↦ U
+$(1,2)/3 = (1/3,2/3)$ and $\frac13(1,2) = (1/3,1/3)$ ↦ PPPR
+For matrices $A$ and $B$, $AB = BA$. ↦ s
+Let $A$ and $B$ be square matrices. Then $(A+B)^2 = A^2+2AB+B^2$ and $1+1=3$. ↦ sR
+Let $A,B\in\mathbb{R}^{n\times n}$. Then $AB = BA$. ↦ s
+$(AB)^T = A^TB^T$ and $\mathbf{A}\mathbf{B} = \mathbf{B}\mathbf{A}$ and $AB = BA$ ↦ ssP
+Let $x,y\in\mathbb{R}^d$. Then $x^Ty = y^Tx$. ↦ s
+$u^Tv = v^Tu$ but $\beta^T\beta = \beta^{T+2}+1$ ↦ UR
+Unless $x>1$, we have $x^2>x$. ↦ sU
+It is not the case that $x>1$. So $x^2>x$. ↦ sU
+Suppose $x>1$ fails. Then $x^2>x$. ↦ sU
+We do not assume $x>1$. Then $x^2>x$. ↦ sU
+For all $x$ except $x=1$, $x^2=x$. ↦ sR
+If $x>1$ then $x^2>x$. For all real $x$, $x^2\ge x$. ↦ aPU
+If $x>1$ then $x^2>x$. For all $x\in\mathbb{R}$, $x^2\ge x$. ↦ aPU
+For $x>0$, $\max(0,x,x) = \max(0,x,x/2)$ but $\max(0,x,x) = \max(0,x,2x)$. ↦ aPR
+$e^{i\pi} = -1$ ↦ U
+In $\mathbb{Z}_5$, $3+4=2$. In $\mathbb{F}_2$, $1+1=0$. In $\mathbb{Z}$, $1+1=0$. ↦ ssR
+Neither $2^3=6$ nor $3^2=6$. Spot the error: $\sqrt{9+16}=3+4$. The error is $1-0.9=0.2$. ↦ sssR
+Suppose it is private with $0<\epsilon\le1$. ¶ Then $e^\epsilon-1\le2\epsilon$. ↦ aaP
 $1+\dots+n = n(n+1)/2$ and $1+1=2$ ↦ sP
 $\frac{1}{$ is broken, $x^ = 1$ too. ¶ But $2+2=5$. ↦ sR
 """

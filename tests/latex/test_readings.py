@@ -14,6 +14,9 @@ from dpverify.core.parse import parse
 CASES = Path(__file__).parents[1] / "data" / "latex" / "readings.jsonl"
 LISTED = [(c["latex"], c["means"]) for c in map(json.loads, CASES.read_text("utf-8").splitlines())]
 MORE = r"""
+{\log }_2 n ↦ log(n)/log(2)
+{\max }\{a,b\} ↦ Max(a,b)
+a{\mathrm{/}}b ↦ a/b
 \frac{1}{2}x ↦ x/2
 \frac12\frac34 ↦ 3/8
 {a+1 \over b} ↦ (a+1)/b
@@ -138,6 +141,8 @@ def test_relations_and_tuples(latex, text):
     ("latex", "place"),
     [
         ("x^10", "0"),
+        (r"e^-\epsilon", "-"),
+        ("n^-1", "-"),
         ("1/2(a+b)", "("),
         (r"a/b\ln x", r"\ln"),
         (r"\log n/\delta", r"\delta"),

@@ -90,6 +90,9 @@ def _mark(reader: Reader) -> str:
     reader.next()
     inside = reader.script()
     texts = [token.text for token in inside]
+    after = reader.peek()
+    if reader.tokens[start + 1].text in ("+", "-") and (after.kind or after.text.isdigit()):
+        reader.fail("Only the sign is raised. Put the whole exponent in braces.", inside[0])
     if texts and all(text in _MARKS for text in texts):
         return "_".join(_MARKS[text] for text in texts)
     if len(inside) == 1 and inside[0].kind == "word":

@@ -25,6 +25,7 @@ _STARTERS = {r"\frac", r"\binom", r"\infty", "√", r"\|", *OPENERS, *v.ACCENTS}
 _BRACKETS = {"(": ")", "[": "]", r"\{": r"\}", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
 _ROUNDING = {r"\lfloor": "floor", r"\lceil": "ceiling"}
 _BETWEEN_TERMS = {"", "+", ",", *v.RELATIONS}
+_AFTER_SIDES = {"", ",", ")", *v.RELATIONS}
 _BEFORE_SIGNS = {"-", "*", "/", "|", *_BETWEEN_TERMS, *OPENERS}
 
 
@@ -77,12 +78,29 @@ class Reader(Cursor):
         return Formula("chain", tuple(sides), " ".join(relations)) if relations else sides[0]
 
     def side(self) -> Formula:
-        """An expression, or a tuple that nothing is done to."""
+        """An expression or a tuple, which may be scaled: `(1, 2)/3` and `\\frac13(1, 2)`."""
+        start = self.index
+        if scaled := self.take(r"\frac"):
+            for _ in range(2):
+                if self.peek().text not in ("", *CLOSERS):
+                    self.skip()
+        after = self.after_tuple()
+        self.index = start
+        if after not in _AFTER_SIDES and (scaled or after != "/"):
+            return self.sum()
+        scale = self.factor() if scaled else None
+        items = self.items(tuples=True)
+        if self.take("/"):
+            scale = f.div(f.number(1), self.denominator(items))
+        if scale is not None and any(item.kind == "tuple" for item in items):
+            self.fail("A list stands where a number is needed.", self.tokens[start])
+        return Formula("tuple", items if scale is None else tuple(f.mul(scale, x) for x in items))
+
+    def after_tuple(self) -> str | None:
+        """What follows the tuple that starts here, if one does."""
         if self.peek().text == "(" and any(t.text == "," for t in self.outermost(self.index)):
-            after = self.tokens[self.partner[self.index] + 1].text
-            if after in ("", ",", ")", *v.RELATIONS):
-                return Formula("tuple", self.items(tuples=True))
-        return self.sum()
+            return self.tokens[self.partner[self.index] + 1].text
+        return None
 
     def sum(self) -> Formula:
         start = self.index

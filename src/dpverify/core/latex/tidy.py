@@ -93,8 +93,8 @@ class _Tidier:
         elif len(texts) > 1 and texts[0] in v.FONT_SWITCHES:
             rest = inside[inside.index(solid[0]) + 1 :]
             self.font(v.FONT_SWITCHES[texts[0]], rest, opening, closing.end)
-        elif not is_argument and _SIGNS.issuperset(texts):
-            self.run(inside)  # As in `{)}^2` and `{}+x`.
+        elif not is_argument and _needs_no_braces(texts):
+            self.run(inside)
         else:
             self.emit("{", opening)
             self.run(inside)
@@ -205,6 +205,12 @@ class _Tidier:
             elif part:
                 words = " " + "".join(t.text for t in part) + " "
                 self.emit(words, part[0] if position else token, "prose", part[-1].end)
+
+
+def _needs_no_braces(texts: Sequence[str]) -> bool:
+    """Whether a group holds only signs or one operator, as in `{)}^2`, `{}+x` and `{\\log}_2`."""
+    shown = [text for text in texts if text not in v.FONTS and text not in ("{", "}")]
+    return _SIGNS.issuperset(shown) or len(shown) == 1 and shown[0][1:] in v.OPERATORS
 
 
 def _tag(text: str) -> str:

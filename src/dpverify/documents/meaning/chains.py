@@ -10,7 +10,7 @@ from typing import TypeGuard
 from dpverify.core import formula as f
 from dpverify.core.latex import vocabulary as v
 from dpverify.core.latex.tokens import Token, Unreadable
-from dpverify.documents.meaning import cues, membership
+from dpverify.documents.meaning import cues, domains, membership
 from dpverify.documents.meaning.context import Context
 from dpverify.documents.meaning.directives import Marks
 from dpverify.documents.meaning.expressions import Expression, plain, read
@@ -50,6 +50,7 @@ class Chain:
     def steps(self) -> list[Step]:
         for side in self.sides:
             self.roles.note_particular(side)
+        self.roles.note_array(self.sides[0])
         if not self.signs:
             self.roles.mention(self.sides[0])
             return []
@@ -92,6 +93,11 @@ class Chain:
                     and (not found or self.cue.universal)
                 ):
                     self.roles.free(member.name)
+                if self.roles.is_excluded:
+                    self._unread(index, everything=True)
+                    return []
+                if not found and self.cue.universal:
+                    self.context.widen(member.name, self.roles.reach)
                 if not found:
                     self.context.assume(member, "any", member, self.roles.reach)
                 steps = []
@@ -150,6 +156,9 @@ class Chain:
         forced = self.setting.marks.at(self._span(index)[0]) == "check"
         if forced or not left.names and not right.names:
             return self._claim(index, left, relation, right, forced)
+        if self.roles.is_excluded:
+            self._unread(index, everything=True)
+            return self._step(index, left, relation, right, "skipped", "the text rules it out")
         value, place = right, self._place(index)
         if index == 0 and right.terms:  # In `Z = \sum_i w_i = 1 + e`, the closed form is the value.
             value = next(self._closed_sides(), right)
@@ -198,6 +207,8 @@ class Chain:
     ) -> Step:
         step = self._step(index, left, relation, right, "unknown", "")
         question = self._question(index, left, relation, right, forced)
+        if not forced and domains.is_linear_algebra(self.context, question.link):
+            return replace(step, status="skipped", reason="matrices and vectors are not checked")
         sign = self.signs[index].text
         solving = cues.SOLVING.search(self.phrase.lead) or cues.SOMETIMES.match(self.phrase.after)
         required = solving or self.cue.conditions and not self.roles.defining or relation == "!="
@@ -229,6 +240,8 @@ class Chain:
             openness = ""
         elif self.retracted or sign == r"\questeq" or cues.DENYING.search(clause):
             doubt = doubt or _DENIED
+        elif unreal := domains.doubt(self.context, question.link):
+            doubt = doubt or unreal
         elif relation == "!=" and question.link.names:
             doubt = doubt or "it may only mean that the sides differ somewhere"
         elif question.link.names and not question.uses and cues.CHOSEN.search(clause):

@@ -54,7 +54,7 @@ class Definition:
 
 @dataclass(eq=False)
 class Condition:
-    """`relation` may also be `integer`, `any` (value), `particular` (value) or `unread`."""
+    """A comparison, or else: `integer`, `matrix`, `vector`, `any`, `particular` or `unread`."""
 
     left: Expression
     relation: str
@@ -227,6 +227,12 @@ class Context:
                 next((c for c in self.conditions if not c.active), self.conditions[0])
             )
         self.conditions.append(new)
+
+    def widen(self, name: str, reach: Reach) -> None:
+        """After "for all real x", the bounds that earlier sentences gave to x do not apply."""
+        for old in self.conditions:
+            if old.bound and old.bound[0] == name and old.sentence is not self.sentence:
+                old.hidden_by = [*(s for s in old.hidden_by if s.open), self.scope(reach)]
 
     def forget(self, names: list[str]) -> None:
         """Drop all that is known of `names`, or of everything if there are none."""

@@ -25,7 +25,8 @@ class Cue(NamedTuple):
 
 
 def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{' '.join(text.split()).replace('| ', '|')})\b", re.IGNORECASE)
+    """Whole words. A space matches several, since the X that stands for a formula is padded."""
+    return re.compile(rf"\b(?:{' +'.join(text.split()).replace('| +', '|')})\b", re.IGNORECASE)
 
 
 _KINDS: dict[Kind, str] = {
@@ -93,8 +94,20 @@ DENYING = _pattern(
     contradict\w*| absurd| naively| typo| misprint| disprove| whether| true or false| modulo| mod|
     (?:might|may|could) (?:\w+ )?(?:think|hope|guess|expect|believe)| (?:were|held)\b.*\bwould|
     no X (?:gives|has|satisfies)| conjectur\w+| counterexample| floating.point| in floats|
-    round(?:ed|ing) up| in binary"""
+    round(?:ed|ing) up| in binary| neither X| nor X| nobody| no one| sic| GF| finite field|
+    (?:integer|floor) division| (?:spot|find|what is|where is) the (?:error|mistake|flaw|bug|slip)|
+    (?:is|was) (?:an error|a blunder|nonsense|bogus|flawed)|
+    (?:do not|don't) (?:\w+ )?(?:assume|confuse)|
+    (?:students?|beginners?|novices?) (?:\w+ )?(?:writes?|wrote|claims?|claimed|argues?|thinks?)"""
 )
+#: Before and after a condition, these say that it does not hold.
+EXCLUDING = re.compile(
+    r"(?:\b(?:unless|except|other than|apart from)(?: for| when| if| at| where)?"
+    r"|(?:\bnot|n't|\bno longer|\bwithout|\bnever) (?:\w+ )?"
+    r"(?:the case|true|have|assum\w+|suppos\w+|requir\w+|need)(?: that)?) *$",
+    re.IGNORECASE,
+)
+EXCLUDED = re.compile(r"\s*(?:fails(?! with| to)|is (?:false|violated|not true)|does not hold)\b")
 #: The next sentence takes back the one before it.
 RETRACTING = re.compile(
     r"\W*(?:(?:but|however|unfortunately|alas|sadly|of course)\W+)?(?:this|that|it|a contra)", re.I
@@ -135,6 +148,8 @@ ALL = re.compile(r"\b(?:all|any|every)(?: real| reals| real numbers?)? *$")
 UNQUALIFIED = re.compile(r"\s*(?:[,.;:]|$|and\b|we\b)")
 #: The sentence sets the scene, so the numbers in it last beyond its paragraph.
 SUPPOSING = _pattern("suppose|assume|consider|imagine|say|let|take|example")
+#: The whole sentence is an assumption, and so is what it says after "with".
+ASSUMING = re.compile(r"\W*(?:we )?(?:suppose|assume|let(?! us| me)|fix)\b(?!.*\bthen\b)", re.I)
 #: The name before these words stands for one particular value.
 PARTICULAR = re.compile(
     r"[\s,]*(?:(?:to )?(?:be|is|denotes?) (?:chosen |such |the (?:\w+ )?(?:root|solution"

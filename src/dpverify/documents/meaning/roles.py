@@ -7,7 +7,7 @@ import re
 
 from dpverify.core import formula as f
 from dpverify.core.latex.tokens import Unreadable
-from dpverify.documents.meaning import cues
+from dpverify.documents.meaning import cues, domains
 from dpverify.documents.meaning.context import Context, Definition, Origin, Reach
 from dpverify.documents.meaning.expressions import Expression, plain
 from dpverify.documents.meaning.questions import Resolver
@@ -26,8 +26,18 @@ class Roles:
         self.reach: Reach = "block"
         if phrase.trailing and self.cue.word != "where":
             self.reach = "sentence"
+        elif self.cue.word == "with" and cues.ASSUMING.match(phrase.lead):
+            self.reach = "block"
         elif self.cue.kind in ("if", "for", "with"):
             self.reach = "paragraph"
+
+    @property
+    def is_excluded(self) -> bool:
+        """Whether it is a condition that does not hold, as after "unless"."""
+        phrase = self.phrase
+        denied = cues.EXCLUDING.search(phrase.before[-80:]) or cues.EXCLUDED.match(phrase.after)
+        condition = self.cue.conditions or phrase.statement.is_about_name
+        return bool(denied and condition) or self.cue.word == "unless"
 
     def mention(self, side: Expression | Unreadable) -> None:
         """Both "let x be" and "for all x" start afresh with x."""
@@ -36,12 +46,22 @@ class Roles:
         if anew and isinstance(side, Expression) and side.name:
             self.free(side.name)
             if cues.ALL.search(self.phrase.before) and cues.UNQUALIFIED.match(self.phrase.after):
+                if "real" in self.phrase.before[-20:]:
+                    self.context.widen(side.name, self.reach)
                 self.context.assume(side, "any", side, self.reach)
 
     def note_particular(self, side: Expression | Unreadable) -> None:
         """After "let x be the root", an equation in x need not hold for every x."""
         if isinstance(side, Expression) and side.name and cues.PARTICULAR.match(self.phrase.after):
             self.context.assume(side, "particular", side, self.reach)
+
+    def note_array(self, side: Expression | Unreadable) -> None:
+        phrase = self.phrase
+        kind = domains.array_kind(
+            phrase.statement, phrase.lead, phrase.clause[len(phrase.lead) + 3 :]
+        )
+        if kind and isinstance(side, Expression) and side.name:
+            self.context.assume(side, kind, side, "block")
 
     def free(self, name: str) -> None:
         if self.context.definition(name, lapsed=True):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from dpverify.core.latex.tidy import tidy
 from dpverify.core.latex.tokens import Token, Unreadable, tokenize
 from dpverify.core.latex.vocabulary import RELATIONS, SPELLINGS
-from dpverify.documents.meaning import cues
+from dpverify.documents.meaning import cues, domains
 from dpverify.documents.meaning.statements import Statement, split
 from dpverify.documents.reading.macros import RUNAWAY
 from dpverify.documents.reading.pieces import Break, Directive, Gap, Math, Piece
@@ -160,10 +160,12 @@ def _phrases(prose: list[str], statements: list[Statement]) -> list[Phrase]:
     before = ""
     #: Where trailing conditions go, and where the latest claim is.
     slot = claim = -1
+    modular = " modulo" * any(map(domains.is_modular, statements))
     for index, statement in enumerate(statements):
         before, after = before[-300:] + prose[index], prose[index + 1]
         lead = " X ".join(prose[max(0, index - 12) : index + 1]).rpartition(";")[2]
         clause = lead + " X " + " X ".join(prose[index + 1 : index + 5]).partition(";")[0]
+        clause += modular
         cue = cues.cue(before, previous)
         if cue.inherited and cue.kind in ("if", "for", "with"):
             qualified = cues.TRAILING.match(after) and index + 1 < len(statements)
