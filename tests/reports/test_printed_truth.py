@@ -100,3 +100,18 @@ def test_a_density_of_many_pieces_is_unknown():
     notes = worked(lambda rng, data, b: tuple(x + rng.laplace(0, b) for x in data), (0,) * 12)
     with pytest.raises(NotProved, match="4096 pieces"):
         notes.to_latex()
+
+
+@pytest.mark.parametrize(
+    ("claim", "words"),
+    [
+        ("exp(x) > 1 + x", "the last is positive"),
+        ("log(1 + x) < x", "which is positive inside the range"),
+        ("log(1 + x) <= x", "which is not negative here"),
+        ("2*x/(2 + x) <= log(1 + x)", "This is the same as"),
+    ],
+)
+def test_an_argument_is_as_strict_as_its_claim(claim, words):
+    notes = dv.Derivation("Strict", given="x >= 0" if "=" in claim else "x > 0")
+    notes.prove(claim)
+    assert words in notes.to_markdown()

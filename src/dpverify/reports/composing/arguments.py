@@ -76,11 +76,15 @@ class _Telling:
             self._calculus(step, depth, fresh)
         elif step.rule == "derivatives":
             self.say(*gap, *_derivatives(step))
+            if _is_strict(step):
+                beyond = f.relate(step.data["variable"], ">", _ZERO)
+                self.say("For ", beyond, " the last is positive, and so are those before it. ")
         elif step.rule == "product" and (rest := _past_factors(step)) is not step:
             if size(rest.function) > _MAX_NODES:
                 self.say(_summed_up(step))
                 return
-            self.say("Taking out ", *_factor(step, rest), " leaves ")
+            factor = _factor(step, rest)
+            self.say(*["Taking out ", *factor, " leaves "] if factor else ["This is the same as "])
             self._goal(rest, depth)
         elif (opening := _opening(step, gap)) is None:
             self.say(_summed_up(step))
@@ -154,12 +158,18 @@ class _Telling:
 
     def _sign(self, premise: Argument, sign: str, depth: int) -> None:
         """Ends a sentence about a value with its sign."""
+        if _is_strict(premise):
+            sign = {"not negative": "positive", "not positive": "negative"}[sign]
         if premise.function == _ZERO:
             self.say(". ")
         elif _past_factors(premise).rule == "evident":
-            self.say(f", which is {sign}{' here' * bool(premise.function.names)}. ")
+            inside = _is_strict(premise) and premise.role in ("slope", "bend")
+            where = " inside the range" if inside else " here"
+            self.say(f", which is {sign}{where * bool(premise.function.names)}. ")
         elif (rest := _past_factors(premise)) is not premise:
-            self.say(f". For it to be {sign}, take out ", *_factor(premise, rest), " to leave ")
+            factor = _factor(premise, rest)
+            self.say(f". For it to be {sign}, ")
+            self.say(*["take out ", *factor, " to leave "] if factor else ["we need "])
             self._goal(rest, depth + 1)
         else:
             self.say(f". For it to be {sign}, we need ")
@@ -213,6 +223,10 @@ def _opening(step: Argument, gap: Words) -> Words | None:
     return None
 
 
+def _is_strict(step: Argument) -> bool:
+    return step.goal.text in ("<", ">")
+
+
 def _told(step: Argument) -> list[Argument]:
     return [premise for premise in step.premises if premise.role not in _ROUTINE]
 
@@ -227,9 +241,11 @@ def _past_factors(step: Argument) -> Argument:
 
 
 def _factor(step: Argument, rest: Argument) -> Words:
-    """Names what `_past_factors` cancelled on the way from `step` to `rest`."""
+    """Names what `_past_factors` cancelled on the way from `step` to `rest`, if anything."""
     with suppress(Undecided):
         factor = neat(_value(step, step.function) / _value(step, rest.function))
+        if factor == f.number(1):
+            return []
         if size(factor) <= _MAX_NODES:
             return ["the factor ", factor, ", whose sign is known,"]
     return ["a factor of known sign"]
