@@ -23,6 +23,6 @@ def test_every_kind_of_certificate_is_stored():
 
 
 def test_stored_pins_pass_unchanged(pytester):
-    shutil.copy(STORED / "format_1.pins.toml", pytester.path / "test_old.pins.toml")
+    shutil.copy(STORED / "format_1_pins.toml", pytester.path / "test_old.pins.toml")
     shutil.copy(STORED / "pinning.py", pytester.path / "test_old.py")
     pytester.runpytest_subprocess().assert_outcomes(passed=1)

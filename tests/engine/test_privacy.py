@@ -195,3 +195,10 @@ def test_a_damaged_certificate_gives_a_verdict_or_an_input_error(certificate):
             assert key == "epsilon" or not dv.replay(forged)
         except dv.InputError:
             assert key == "format"
+
+
+def test_balls_cross_check_where_math_exp_underflows():
+    def mechanism(rng, data, eps):
+        return respond(rng, data, 1 / (1 + math.exp(-eps)))
+
+    assert dv.check_privacy(mechanism, BIT, "eps", given="eps > 800")

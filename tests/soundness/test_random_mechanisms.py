@@ -14,6 +14,7 @@ from soundness.programs import CUTS, ONE, Program, mp, number
 
 import dpverify as dv
 
+FIRST = int(os.environ.get("DPVERIFY_FUZZ_SEED", 0))
 COUNT = int(os.environ.get("DPVERIFY_FUZZ", "100"))
 #: Far above the brute force's rounding, and far below any true gap at the points tried.
 TIE = mp.mpf(10) ** -70
@@ -179,7 +180,7 @@ class Trial:
 
 def test_random_mechanisms_get_the_verdict_of_a_brute_force():
     tally = Counter()
-    for seed in range(COUNT):
+    for seed in range(FIRST, FIRST + COUNT):
         trial = Trial(seed)
         try:
             trial.check_privacy(tally)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from dpverify.core.running.functions import MATH, UFUNCS, call_ufunc
-from dpverify.core.running.interrupts import refuse
+from dpverify.core.running.interrupts import FloatError, refuse
 from dpverify.core.running.real import elementwise, is_real
 
 #: The ufuncs that NumPy cannot apply to an array that mixes Reals with plain numbers.
@@ -57,7 +57,7 @@ def _math_function(name: str) -> Callable[..., Any]:
             return result.item() if is_real(result) else result
         result = getattr(math, name)(*args)
         if name == "exp" and result < 2.3e-308 and math.isfinite(args[0]):
-            refuse(f"math.exp({args[0]}) underflows in plain floats")
+            refuse(f"math.exp({args[0]}) underflows in plain floats", FloatError)
         return result
 
     return function
