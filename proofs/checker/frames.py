@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from dpverify.core import formula as f
@@ -40,12 +41,7 @@ class Frame:
 
     def need(self, value: Value, relation: str, proofs: Proofs) -> None:
         """Require a sign, from the facts that are linked to it by their variables."""
-        if evident(*(sign := Sign.of(value, relation)), self.scope):
-            return
-        names, linked = value.names, None
-        while linked != (more := tuple(x for x in self.scope.facts if x.value.names & names)):
-            names, linked = names.union(*(x.value.names for x in more)), more
-        self.ledger.need(Goal(shared(more, self.scope.integers & names), sign), proofs)
+        self.ledger.need(Goal(_linked(self.scope, value.names), Sign.of(value, relation)), proofs)
 
     def sign(self, relation: Formula, proofs: Proofs) -> Sign:
         require(relation.kind == "chain" and len(relation.args) == 2, "a relation is malformed")
@@ -146,3 +142,11 @@ class Frame:
             else:
                 parts.append(outer * stand_ins.variable(f.summed(stand_ins.formula(inner), span)))
         return total(parts)
+
+
+@lru_cache(maxsize=4096)
+def _linked(scope: Scope, names: frozenset[str]) -> Scope:
+    """The part of `scope` that bears on `names`. Frames share it, and so what is evident in it."""
+    facts = tuple(x for x in scope.facts if x.value.names & names)
+    more = names.union(*(x.value.names for x in facts))
+    return shared(facts, scope.integers & names) if more == names else _linked(scope, more)

@@ -15,9 +15,11 @@ from dpverify.samplers import boolean_function, from_counts
 
 def by_listing(rng: np.random.Generator, zeros: Any, ones: Any, eps: float) -> Any:
     """The exhaustive mechanism. A function errs on the records that have the other label."""
-    functions = list(product((0, 1), repeat=len(zeros)))
-    mistakes = [sum((ones, zeros)[y][x] for x, y in enumerate(h)) for h in functions]
-    weights = np.exp(-eps * np.array(mistakes) / 2)
+    functions, exponents = list(product((0, 1), repeat=len(zeros))), [0.0]
+    for mistakes in zip(ones, zeros, strict=True):  # At one point, with the label 0 and with 1.
+        costs = [-eps * count / 2 for count in mistakes]
+        exponents = [so_far + cost for so_far in exponents for cost in costs]
+    weights = np.exp(np.array(exponents))
     return functions[int(rng.choice(len(functions), p=weights / weights.sum()))]
 
 

@@ -10,7 +10,7 @@ RECORDS, CLASS = "(j, 1, n)", "(h, 1, C)"
 
 example = dv.Derivation(
     "Private learning of a finite class",
-    given=["C >= 2", "n >= 1", "eps > 0"],
+    given=["C >= 1", "n >= 1", "eps > 0"],
     integers=["C", "n"],
 )
 example.say(
@@ -107,7 +107,7 @@ example.step("V[m] - V[o] <= 2*x + y", "pass through the empirical risks")
 
 example.section(
     "A sufficient number of records",
-    given=["0 < alpha < 1", "0 < beta < 1"],
+    given=["C >= 2", "0 < alpha < 1", "0 < beta < 1"],
 )
 example.let("Q", "log(C) + log(1/beta)")
 example.let("x", "sqrt((log(C) + log(4/beta))/(2*n))")
@@ -143,12 +143,17 @@ def constant_rule(rng: np.random.Generator, mistakes: tuple[int, int], eps: floa
 
 example.section("Exact excess risk on small cases")
 example.say(
-    r"Take the two constant rules, labels that are 1 three times in four, and $\varepsilon = 1$. "
-    "The rule that says 0 has excess risk 1/2. With $j$ ones among $n$ labels it is drawn with "
-    "probability $1/(1 + e^{j - n/2})$, as here."
+    r"Take the two constant rules, labels that are 1 three times in four, and "
+    r"$\varepsilon = \ln 4$. The rule that says 0 has excess risk 1/2. With $j$ ones among $n$ "
+    "labels it is drawn with probability $1/(1 + 2^{2j - n})$, as here."
 )
 example.probability(
-    constant_rule, (3, 1), 0, "1/(1 + exp(3 - 4/2))", at={"eps": 1}, title="three ones in four"
+    constant_rule,
+    (3, 1),
+    0,
+    "1/(1 + 2**(2*3 - 4))",
+    at={"eps": "log(4)"},
+    title="three ones in four",
 )
 example.say(
     r"Averaging over $j$ gives the expected excess risk, on the left. At $\beta = 1/20$ the bound "
@@ -157,8 +162,8 @@ example.say(
 SIZES = (4, 16, 48, 96)
 exact, bounds = [], []
 for n in SIZES:
-    excess = f"Sum(binomial({n}, j)*3**j/(1 + exp(j - {n // 2})), (j, 0, {n}))/(2*4**{n})"
-    bound = f"2*sqrt(log(160)/{2 * n}) + 2*log(80)/{n} + 1/40"
+    excess = f"Sum(binomial({n}, j)*3**j/(1 + 2**(2*j - {n})), (j, 0, {n}))/(2*4**{n})"
+    bound = f"2*sqrt(log(160)/{2 * n}) + 2*log(80)/({n}*log(4)) + 1/40"
     example.step(f"{excess} <= {bound}", f"n = {n}")
     exact.append(float(digits(parse(excess), {})))
     bounds.append(float(digits(parse(bound), {})))

@@ -11,7 +11,7 @@ BOUNDED = f"All(0 <= l[t, i] <= 1, {ROUNDS}, {EXPERTS})"
 
 example = dv.Derivation(
     "Randomized weighted majority at every size",
-    given=["k >= 2", "T >= 1"],
+    given=["k >= 1", "T >= 1"],
     integers=["k", "T"],
 )
 example.say(

@@ -41,11 +41,11 @@ def small_sizes(given: Sequence[Formula], integers: Sequence[str]) -> Iterator[S
 def witness(given: Sequence[Formula], choices: Sequence[Sizes]) -> dict[str, Formula]:
     """Values that meet the assumptions, and not merely because every range is empty."""
     ranged = [x for x in given if x.quantified()[1]]
-    for sizes in choices:
+    for quick, sizes in itertools.product((True, False), choices):
         if not ranged or _at(ranged, sizes):
             defined, rest = _solved(plain := _at(given, sizes))
             free = [name for name in f.names_in(*plain) if name not in defined]
-            if (point := find_point(rest, free)) is not None:
+            if (point := find_point(rest, free, quick=quick)) is not None:
                 return {**sizes, **point, **{x: y.substitute(point) for x, y in defined.items()}}
     raise Undecided(
         "no values were found that meet all the assumptions on a range that is not empty; "

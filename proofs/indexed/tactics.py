@@ -80,10 +80,11 @@ def _moves(draft: Draft, relation: Formula, sign: Sign, depth: int) -> Iterator[
     yield lambda: _linked(_assumptions_summed(draft, relation, sign.value), sign.value)
     yield partial(_further, draft)
     pivots = [x for _, x in draft.subscripts(relation)]
-    ends = [x for link in draft.frame.given for span in link.quantified()[1] for x in span[1:]]
-    breaks = [f.name(x) for x in f.names_in(*(end for end in ends if end.kind == "add"))]
+    spans = [span for link in draft.frame.given for span in link.quantified()[1]]
+    starts, stops = (_offset_names(span[k] for span in spans) for k in (1, 2))
+    breaks = [*starts, *stops]
     for node, _ in gathered:
-        for index in dict.fromkeys([*breaks, *pivots, *node.span[1:]]):
+        for index in dict.fromkeys([*starts, *pivots, *node.span[1:], *stops]):
             outside = [x for x in _inside(node, index) if not draft.holds(x)]
             if not outside:
                 yield partial(_one_apart, draft, node, index, weak, depth)
@@ -92,6 +93,11 @@ def _moves(draft: Draft, relation: Formula, sign: Sign, depth: int) -> Iterator[
     if sign.relation == "==" and gathered:
         sides = [Formula("chain", relation.args, side) for side in ("<=", ">=")]
         yield partial(_having, draft, sides, depth)
+
+
+def _offset_names(limits: Iterator[Formula]) -> list[Formula]:
+    """The r of a limit such as r + 1, at which the assumptions may change."""
+    return [f.name(x) for x in f.names_in(*(end for end in limits if end.kind == "add"))]
 
 
 def _having(draft: Draft, facts: list[Formula], depth: int) -> Draft:
@@ -229,9 +235,10 @@ def _assumptions_summed(draft: Draft, relation: Formula, value: Value) -> Draft:
     """Add up each `All` over its innermost index, where that bears on a known sum."""
     sums = _known_sums(draft, value)
     ranges = {node.span[1:]: node.span for node in sums.values()}.values()
+    families = _families(f.add(*sums.values()))
     anywhere = list(dict.fromkeys(x for _, x in draft.subscripts(relation)))
     for link, span in itertools.product(draft.frame.given, ranges):
-        if not link.quantified()[1] or link.text == "!=":
+        if not link.quantified()[1] or link.text == "!=" or not _families(link) & families:
             continue
         choices = (found or anywhere for found in draft.candidates(link, relation)[:-1])
         for at in itertools.product(*choices):

@@ -51,7 +51,7 @@ def privacy_of(survey: Survey, epsilon: Any, delta: Any, timeout: float | None) 
             if (verdict := refutation(_suspects(survey, None))) is not None:
                 return verdict
             text = str(problem).replace("on a parameter", "on a parameter or a real-valued record")
-            raise Undecided(text) from None
+            raise Undecided(text.replace("with given=", "with given= or a narrower box")) from None
         certificate = {
             **header,
             "witness": {name: str(value) for name, value in survey.setting.witness.items()},

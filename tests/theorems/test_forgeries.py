@@ -3,11 +3,16 @@
 import pytest
 
 import dpverify as dv
+from dpverify.core import formula as f
+from dpverify.core.algebra.normal import Normaliser, domain, scope_of
 from dpverify.core.errors import Undecided
 from dpverify.core.parse import parse
 from dpverify.proofs.checker import check
-from dpverify.proofs.checker.families import at_size
-from dpverify.proofs.checker.ledger import Rejected
+from dpverify.proofs.checker.cells import Cell
+from dpverify.proofs.checker.families import StandIns, at_size, canonical
+from dpverify.proofs.checker.indexed import after, first_frame
+from dpverify.proofs.checker.ledger import Checked, Ledger, Rejected
+from dpverify.proofs.checker.matching import check_matching, exponent_between
 
 X, Y = "record_0_0", "record_1_0"
 
@@ -49,7 +54,7 @@ A = {"parameters": ["a"], "witness": {"a": "1"}}
     [
         (records(FAIR, epsilon="0"), records(FAIR, epsilon="-1")),
         (records(FAIR), records(FAIR, delta="-1")),
-        (records(FAIR, **A), records(FAIR, epsilon="-1", given=["a < 0"], **A)),
+        (records(FAIR, **A), records(FAIR, given=["a < 0"], **A)),
         (records(FAIR, **A), records(FAIR, parameters=[X], witness={X: "1"})),
         (records(FAIR, epsilon="a/a", **A), records(FAIR, epsilon="(a - 1)/(a - 1)", **A)),
         (records(FAIR), records(coin("exp(record_new_0)", "0"))),
@@ -74,9 +79,6 @@ def test_records(true, false):
 
 
 def cell_and_reader(*facts, high=1):
-    from dpverify.core.algebra.normal import Normaliser, scope_of
-    from dpverify.proofs.checker.cells import Cell
-
     read = Normaliser(base := scope_of([parse("a > 0")]))
     cell = Cell(base, {X: (0, high), Y: (0, 1)})
     return cell.knowing(*(read.sign(parse(x)) for x in facts)), lambda x: read.value(parse(x))
@@ -121,9 +123,6 @@ def test_a_multiplier_is_defined_and_only_an_equation_takes_any_sign():
     ],
 )
 def test_matchings(text, amount, multipliers, expected):
-    from dpverify.proofs.checker.ledger import Checked, Ledger
-    from dpverify.proofs.checker.matching import check_matching
-
     cell, value = cell_and_reader()
 
     def passes(i, j):
@@ -134,6 +133,14 @@ def test_matchings(text, amount, multipliers, expected):
             return False
 
     assert (passes(0, 1) or passes(1, 0)) == expected
+
+
+@pytest.mark.parametrize("factor", ["b", f"{X}", "log(a + 2)"])
+def test_terms_are_matched_only_across_exponentials_and_positive_parameters(factor):
+    cell, value = cell_and_reader()
+    ((one, _),), ((a, _),), ((other, _),) = (value(x).top for x in ("1", "a", factor))
+    assert exponent_between(one, a, cell.base) == value("log(a)")
+    assert exponent_between(one, other, cell.base) is None
 
 
 def step(rule, **fields):
@@ -261,6 +268,8 @@ def test_families(true, false):
         (step("induction"), "no rule"),
         (FIRST, "no value"),
         (terms("w[1]", ">="), "not a sum"),
+        (step("shift", sum="Sum(w[i], (i, 1, k))", by="1/2"), "^1/2 is not known to be an integer"),
+        (terms("Sum(w[w], (w, 1, 2))", None), "no family"),
         (terms(W, "!="), "does not inherit"),
         (step("have", fact="w[1] - w[1]", proof=block()), "malformed"),
         (step("have", fact="0 <= 0 <= 1", proof=block()), "malformed"),
@@ -288,3 +297,60 @@ def test_an_index_is_never_taken_for_a_constant(index):
     assert not dv.prove(f"All({index} != 40, ({index}, 1, k))")
     assert not dv.prove(f"Sum(w[{index}], ({index}, 1, k)) == k*w[pi]", given="k >= 1")
     assert dv.prove(f"Sum(w[{index}], ({index}, 1, k)) == {W}")
+
+
+def frame_for(text, *given):
+    return first_frame([parse(f"{text} >= 0")], [*map(parse, given)], ["k"], Ledger())
+
+
+def test_a_factor_that_an_empty_sum_leaves_undefined_stays_inside():
+    total, given = "Sum(w[i]/x, (i, 1, k))", "All(x > 0, (i, 1, k))"
+    steps = [terms(total, None, step("assumption", of=0, at=["i"]))]
+    frame = after(frame_for(total, given), steps)
+    assert not domain(frame.value(parse(total), {}), frame.scope)
+    filled = after(frame_for(total, given, "k >= 1"), steps)
+    assert "x" in filled.value(parse(total), {}).names
+
+
+@pytest.mark.parametrize("term", ["(w[i] + x)/(w[i]**2 + 1)", "x/(1 + sqrt(i))", "1/(i + i**2)"])
+def test_the_index_stays_inside_its_sum(term):
+    frame = frame_for(total := f"Sum({term}, (i, 1, k))")
+    assert not frame.stand_ins.depend(frame.value(parse(total), {}).names, "i")
+
+
+def test_a_long_sum_is_not_written_out():
+    assert len(frame_for(W).value(parse("Sum(w[i], (i, 1, 100))"), {}).names) == 1
+
+
+def test_an_assumption_with_a_range_waits_for_a_step():
+    assert accepted(indexed("x + 0*w[1] == x", ["All(x > 0, (i, 1, k))"]))
+    assert not accepted(indexed("x + 0*w[1] > 0", ["All(x > 0, (i, 1, k))"]))
+
+
+def test_renaming_an_index_captures_no_free_name():
+    assert "i1__" in canonical(parse("Sum(w[i]*i1__, (i, 1, k))")).names
+
+
+def test_terms_that_only_print_alike_share_no_variable():
+    stand_ins = StandIns()
+    stand_ins.variable(parse("w[E]"))
+    with pytest.raises(Rejected):
+        stand_ins.variable(f.Formula("index", (f.name("w"), f.name("E"))))
+
+
+def test_a_side_of_all_is_no_number():
+    with pytest.raises(Undecided):
+        at_size(f.relate(parse(EVERY).args[0], ">", f.number(0)), {"k": f.number(1)})
+
+
+def test_a_scope_names_the_assumptions():
+    certificate = indexed("w[1] > 0", ["w[1] > 0"], FIRST, integers=["k"])
+    assert check(certificate).scope == "w[1] > 0, k an integer"
+    assert check(indexed("w[1] == w[1]", integers=[])).scope == "all real values"
+
+
+def test_a_free_name_in_a_step_is_not_taken_for_the_new_index():
+    # As k is in use, the index becomes k_prime, and the sum would be noted as one of squares.
+    noted = terms("Sum(w[k]*w[k_prime], (k, 1, m))", None)
+    with pytest.raises(Rejected, match="not known here"):
+        check(indexed("w[1] == w[1]", [], noted))
