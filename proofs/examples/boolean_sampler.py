@@ -15,11 +15,9 @@ from dpverify.samplers import boolean_function, from_counts
 
 def by_listing(rng: np.random.Generator, zeros: Any, ones: Any, eps: float) -> Any:
     """The exhaustive mechanism. A function errs on the records that have the other label."""
-    functions, exponents = list(product((0, 1), repeat=len(zeros))), [0.0]
+    functions, weights = list(product((0, 1), repeat=len(zeros))), np.ones(1)
     for mistakes in zip(ones, zeros, strict=True):  # At one point, with the label 0 and with 1.
-        costs = [-eps * count / 2 for count in mistakes]
-        exponents = [so_far + cost for so_far in exponents for cost in costs]
-    weights = np.exp(np.array(exponents))
+        weights = np.outer(weights, np.exp(-eps * np.array(mistakes) / 2)).ravel()
     return functions[int(rng.choice(len(functions), p=weights / weights.sum()))]
 
 
@@ -65,11 +63,14 @@ pulled = example.step(
     f"All({HALVES} == {COIN}*Sum(exp(-eps*M[x, h]/2), {FUNCTIONS}), {STAGES})", "term by term"
 )
 factor = example.step(f"All(Z[x + 1] == {COIN}*Z[x], {STAGES})", "together", using=[split, pulled])
+positive = example.step("All(Z[x] > 0, (x, 0, N))", "as every weight is")
 logs = example.step(
-    f"All(log(Z[x + 1]) - log(Z[x]) == log{COIN}, {STAGES})", "take logarithms", using=factor
+    f"All(log(Z[x + 1]) - log(Z[x]) == log{COIN}, {STAGES})",
+    "take logarithms",
+    using=[factor, positive],
 )
 start = example.step("Z[0] == 1", "the empty function")
-example.step(f"log(Z[N]) == Sum(log{COIN}, {STAGES})", "telescope", using=[logs, start])
+example.step(f"log(Z[N]) == Sum(log{COIN}, {STAGES})", "telescope", using=[logs, start, positive])
 
 example.section("One coin for each point")
 example.say(

@@ -94,18 +94,28 @@ weights = example.step(
     "each weight",
     using=[grows, factor],
 )
+positive = example.step("All(Z[t] > 0, (t, 1, T + 1))", "as every weight is")
 total = example.step(
     f"All(Z[t + 1] <= Z[t]*(1 - eta*c[t] + eta**2), {ROUNDS})", "add over experts", using=weights
 )
+tangent = example.step(
+    f"All(log(Z[t + 1]) - log(Z[t]) <= Z[t + 1]/Z[t] - 1, {ROUNDS})",
+    "a tangent of log",
+    using=positive,
+)
 falls = example.step(
-    f"All(log(Z[t + 1]) - log(Z[t]) <= eta**2 - eta*c[t], {ROUNDS})", "take logarithms", using=total
+    f"All(log(Z[t + 1]) - log(Z[t]) <= eta**2 - eta*c[t], {ROUNDS})",
+    "together",
+    using=[total, tangent, positive],
 )
 above = example.step(
-    f"log(Z[T + 1]) - log(Z[1]) <= T*eta**2 - eta*Sum(c[t], {ROUNDS})", "telescope", using=falls
+    f"log(Z[T + 1]) - log(Z[1]) <= T*eta**2 - eta*Sum(c[t], {ROUNDS})",
+    "telescope",
+    using=[falls, positive],
 )
 start = example.step("Z[1] == k", "no losses yet")
 below = example.step("exp(-eta*L[T + 1, b]) <= Z[T + 1]", "a sum is at least one term")
-regret = example.step("R <= eta + log(k)/(eta*T)", "combine", using=[above, start, below])
+regret = example.step("R <= eta + log(k)/(eta*T)", "combine", using=[above, start, below, positive])
 example.say(r"The rate that balances the two terms is at most 1 when $T \ge \ln k$.")
 example.step("R <= 2*sqrt(log(k)/T)", "the tuned rate", given="eta == sqrt(log(k)/T)", using=regret)
 

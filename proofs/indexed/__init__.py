@@ -19,10 +19,11 @@ from dpverify.proofs.indexed.tactics import proof_of
 from dpverify.proofs.verdict import Verdict
 from dpverify.symbolic.provers import LOW_WORK
 
-#: How many small sizes are searched for a counterexample: quickly, and then in earnest.
-_QUICK_SIZES, _FULL_SIZES = 4, 24
+#: How many small sizes are searched for a counterexample: before a proof, in earnest, and in all.
+_FIRST_SIZES, _EARNEST_SIZES, _FULL_SIZES = 2, 4, 24
 #: How deep the search goes into sums inside sums, and the work for each goal without one.
 _EFFORTS = ((1, LOW_WORK // 10), (2, LOW_WORK))
+_NOTHING = f.relate(f.number(0), "==", f.number(0))
 _UNDEFINED = "the claim is defined only if {}, and no proof of that was found"
 
 
@@ -43,14 +44,14 @@ def judge(links: list[Formula], given: list[Formula], integers: Sequence[str]) -
         "integers": integers,
         "witness": {name: str(value) for name, value in witness(given, sizes).items()},
     }
-    refuted = refutation(text, links, given, sizes[:_QUICK_SIZES], quick=True)
+    refuted = refutation(text, links, given, sizes[:_FIRST_SIZES], quick=True)
     if refuted is not None:
         return refuted
     try:
         certificate["links"] = [_proof(link, start) for link in links]
         return Verdict.proved(check(certificate), certificate)
     except FAILED as problem:
-        for quick, tried in ((True, sizes[_QUICK_SIZES:]), (False, sizes[:_QUICK_SIZES])):
+        for quick, tried in ((True, sizes[_FIRST_SIZES:]), (False, sizes[:_EARNEST_SIZES])):
             if (refuted := refutation(text, links, given, tried, quick=quick)) is not None:
                 return refuted
         raise Undecided(f"{problem}; no counterexample was found at small sizes") from None
@@ -58,9 +59,10 @@ def judge(links: list[Formula], given: list[Formula], integers: Sequence[str]) -
 
 def _proof(link: Formula, start: Frame) -> dict[str, Any]:
     problem = ""
-    for depth, work in _EFFORTS:
+    lighter = [(frame, *_EFFORTS[0]) for frame in _without_definitions(link, start)]
+    for known, depth, work in (*lighter, *((start, *effort) for effort in _EFFORTS)):
         trial, ranges = Trial(work), dict[str, Any]()
-        frame, relation = for_any_index(replace(start, ledger=trial), link, ranges)
+        frame, relation = for_any_index(replace(known, ledger=trial), link, ranges)
         draft = Draft(frame).with_plain_assumptions()
         trial.gap = None
         try:
@@ -74,6 +76,22 @@ def _proof(link: Formula, start: Frame) -> dict[str, Any]:
             return {**proof, "proofs": {**ranges, **proof["proofs"]}}
         problem = f"no proof of {link} was found; try smaller steps, such as a bound on each term"
     raise Rejected(problem)
+
+
+def _without_definitions(link: Formula, start: Frame) -> Iterator[Frame]:
+    """A frame without each `All` that equates sums, if the rest speaks of every family in `link`.
+
+    Those are slow to bring in. The other assumptions keep their numbers.
+    """
+
+    def defines(x: Formula) -> bool:
+        return (
+            x.text == "==" and bool(x.quantified()[1]) and any(y.is_call("Sum") for y in x.walk())
+        )
+
+    given = tuple(_NOTHING if defines(x) else x for x in start.given)
+    if given != start.given and start.families & set(link.names) <= set(f.names_in(*given)):
+        yield replace(start, given=given)
 
 
 def _readable(node: Formula) -> Formula:
