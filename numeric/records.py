@@ -86,3 +86,13 @@ def far_pairs(
                 if tried != numbers and (found := loss(tried)) > best * (1 + 1e-12):
                     best, numbers = found, tried
         yield pair_at(space, move, numbers)
+    if not any(known.values()):
+        yield from _widest(space, move)
+
+
+def _widest(space: RealSpace, move: Move) -> Iterator[Pair]:
+    """The longest moves, for outputs that hold noise: they have no masses to climb on."""
+    stay = space.ranges(move.size) if move.size == move.other_size else {}
+    for side in (0, 1):
+        ends = {x: _ends(ends)[side if x in stay else 1 - side] for x, ends in move.ranges.items()}
+        yield pair_at(space, move, ends)

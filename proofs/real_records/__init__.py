@@ -1,6 +1,6 @@
 """Privacy on real-valued records: proved on symbolic data, or refuted on a pair out of the box."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -25,7 +25,7 @@ from dpverify.proofs.checker.ledger import Ledger, Proof, Rejected
 from dpverify.proofs.checker.mechanisms import claim_text
 from dpverify.proofs.checker.records import Pairing, pairings, scope_text
 from dpverify.proofs.real_records.matching import MAX_GENERAL, emptiness, matching
-from dpverify.proofs.real_records.tracing import Traced
+from dpverify.proofs.real_records.tracing import Stuck, Traced
 from dpverify.proofs.settling import settle
 from dpverify.proofs.survey import Survey
 from dpverify.proofs.verdict import Verdict
@@ -48,7 +48,8 @@ def privacy_of(survey: Survey, epsilon: Any, delta: Any, timeout: float | None) 
         try:
             outputs, cases = _traced(survey).encoded()
         except Undecided as problem:
-            if (verdict := refutation(_suspects(survey, None))) is not None:
+            there = _where_stuck(survey, problem) if isinstance(problem, Stuck) else ()
+            if (verdict := refutation(chain(_suspects(survey, None), there))) is not None:
                 return verdict
             text = str(problem).replace("on a parameter", "on a parameter or a real-valued record")
             raise Undecided(text.replace("with given=", "with given= or a narrower box")) from None
@@ -161,13 +162,31 @@ def _finish(certificate: dict[str, Any], traced: Traced) -> Verdict:
 def _inside(survey: Survey, pairing: Pairing, slack: Value) -> Iterator[Survey]:
     """A pair at which `slack` is negative. It may lie on a sliver that no climb would reach."""
     signs = (*pairing.cell.about(slack.names).facts, Sign(-slack, ">"))
+    return _meeting(survey, signs, [pairing.move])
+
+
+def _where_stuck(survey: Survey, stuck: Stuck) -> Iterator[Survey]:
+    """Pairs that leave the part of the box that could not be followed."""
+    space, cell = _space(survey), stuck.cell
+    names = frozenset().union(*(records_in(fact.value) for fact in cell.facts))
+    moves = [
+        move
+        for move in space.moves()
+        if stuck.size in (move.size, move.other_size)
+        and (move.position is None or names.intersection(space.record(move.position)))
+    ]
+    return _meeting(survey, cell.about(names).facts, moves if names else [])
+
+
+def _meeting(survey: Survey, signs: Sequence[Sign], moves: Sequence[Move]) -> Iterator[Survey]:
+    """For each move, a pair whose numbers meet `signs`."""
     names = frozenset().union(*(records_in(sign.value) for sign in signs))
     if len(names) <= 2 * MAX_GENERAL and (point := find_point([x.formula for x in signs])):
         exact = {name: Normaliser(Scope()).value(point[name]).rational for name in names}
         chosen = {name: number for name, number in exact.items() if number is not None}
-        a, b = pair_at(_space(survey), pairing.move, chosen)
-        if a != b:
-            yield Survey(survey.setting, neighbours.pairs([(a, b)]))
+        for a, b in (pair_at(_space(survey), move, chosen) for move in moves):
+            if a != b:
+                yield Survey(survey.setting, neighbours.pairs([(a, b)]))
 
 
 def _suspects(survey: Survey, move: Move | None) -> Iterator[Survey]:

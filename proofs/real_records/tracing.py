@@ -33,6 +33,10 @@ from dpverify.symbolic.tracer import Law, tracing
 MAX_SPLITS = 1024
 #: How many datasets of each size the numeric engine runs: these, and one more for each split.
 _DATASETS, _MAX_DATASETS = 3, 48
+_NOT_FINITE = (
+    "on real-valued records it must have finitely many outputs, each with a closed form; "
+    "use a grid of values"
+)
 
 #: Each output's probability, as a numerator and a positive denominator.
 Masses = dict[Any, tuple[Value, Value]]
@@ -42,6 +46,14 @@ class Branch(NamedTuple):
     fact: Sign
     then: Branch | Masses
     otherwise: Branch | Masses
+
+
+class Stuck(Undecided):
+    """There are no closed forms for the datasets of `size` records in `cell`."""
+
+    def __init__(self, problem: object, size: int, cell: Cell) -> None:
+        super().__init__(str(problem))
+        self.size, self.cell = size, cell
 
 
 class _CellRegion(Region):
@@ -100,12 +112,11 @@ class Traced:
         except Split as split:
             line = place(reversed(list(walk_tb(split.__traceback__))))
             fact = _plain(split.sign, cell)
+        except Undecided as problem:
+            raise Stuck(problem, size, cell) from None
         else:
             if not law.masses or law.densities or law.integrals:
-                raise Undecided(
-                    "on real-valued records it must have finitely many outputs, each with a "
-                    "closed form; use a grid of values"
-                )
+                raise Stuck(_NOT_FINITE, size, cell)
             return {y: _compact(mass, region) for y, mass in law.masses.items()}
         self._splits += 1
         self.first_split = self.first_split or (line if records_in(fact.value) else "")

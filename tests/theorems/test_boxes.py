@@ -96,6 +96,22 @@ def test_weights_that_are_powers_of_a_parameter():
     assert dv.check_privacy(powers, space, "log(1/b)", given="b < 1").status == "refuted"
 
 
+@pytest.mark.parametrize(
+    "space",
+    [
+        dv.replace_one(dv.box(0, 1), size=3),
+        dv.add_remove(dv.box(-1, 0), max_size=2),
+        dv.each_within(REALS, size=2, distance=0.5),
+    ],
+)
+def test_too_little_noise_on_a_sum_is_refuted(space):
+    def noisy_sum(rng, data, eps):
+        return sum(data) + rng.laplace(scale=1 / eps)
+
+    assert dv.check_privacy(noisy_sum, space, "0.99*eps").status == "refuted"
+    assert dv.check_privacy(noisy_sum, space, "eps").status != "refuted"
+
+
 def test_a_noisy_threshold():
     def above(rng, data, eps):
         return sum(data) + rng.laplace(scale=1 / eps) > 1
@@ -134,6 +150,22 @@ def test_a_leak_on_a_sliver_is_found(leaks):
 
     found = dv.check_privacy(mechanism, dv.replace_one(dv.box(-1, 1), size=2), 5).counterexample
     assert {bool(leaks(data[1])) for data in found.pair} == {True, False}
+
+
+@pytest.mark.parametrize(
+    "space",
+    [
+        dv.replace_one(dv.box(0, 1), size=3),
+        dv.add_remove(dv.box(0, 1), min_size=2, max_size=3),
+        dv.each_within(dv.box(0, 1), size=3),
+    ],
+)
+def test_a_record_that_is_returned_on_a_sliver_is_found(space):
+    def mechanism(rng, data):
+        return data[1] if 0.7 < data[1] < 0.7001 else 0
+
+    pair = dv.check_privacy(mechanism, space, 5).counterexample.pair
+    assert {bool(mechanism(None, data)) for data in pair} == {True, False}
 
 
 def test_what_cannot_be_followed_is_unknown_with_its_line():
