@@ -88,8 +88,9 @@ class Frame:
 
     def over(self, span: tuple[Formula, ...], proofs: Proofs) -> tuple[Frame, Formula]:
         """The frame for any one index of `span`, and that index, under a name that is new."""
-        # Trimming a reserved name could leave that of a constant, such as pi.
-        name = "i" if span[0].text.endswith(SUFFIX) else span[0].text
+        name = span[0].text
+        if name.endswith(SUFFIX):  # Merely trimming it could leave a constant's name, such as pi.
+            name = "i" + "".join(filter(str.isdigit, name))
         while name in self.variables | self.families:
             name += "_prime"
         scope = over_range(self.scope, name, *self.limits(span, proofs))

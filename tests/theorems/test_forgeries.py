@@ -312,10 +312,17 @@ def test_a_factor_that_an_empty_sum_leaves_undefined_stays_inside():
     assert "x" in filled.value(parse(total), {}).names
 
 
-@pytest.mark.parametrize("term", ["(w[i] + x)/(w[i]**2 + 1)", "x/(1 + sqrt(i))", "1/(i + i**2)"])
+@pytest.mark.parametrize(
+    "term", ["(w[i] + x)/(w[i]**2 + 1)", "sqrt(2*i)/(sqrt(i) + sqrt(2))", "1/(i + i**2)"]
+)
 def test_the_index_stays_inside_its_sum(term):
     frame = frame_for(total := f"Sum({term}, (i, 1, k))")
     assert not frame.stand_ins.depend(frame.value(parse(total), {}).names, "i")
+
+
+def test_a_reserved_index_in_a_step_is_not_taken_for_pi():
+    assert accepted(indexed("w[1] == w[1]", [], terms("Sum(pi__ - 1, (pi__, 1, k))", ">=")))
+    assert not accepted(indexed("w[1] == w[1]", [], terms("Sum(pi__ - 3, (pi__, 1, k))", ">=")))
 
 
 def test_a_long_sum_is_not_written_out():
@@ -340,7 +347,7 @@ def test_terms_that_only_print_alike_share_no_variable():
 
 def test_a_side_of_all_is_no_number():
     with pytest.raises(Undecided):
-        at_size(f.relate(parse(EVERY).args[0], ">", f.number(0)), {"k": f.number(1)})
+        at_size(f.relate(parse("All(x > 0, (i, 1, 2))").args[0], ">", f.number(0)), {})
 
 
 def test_a_scope_names_the_assumptions():
