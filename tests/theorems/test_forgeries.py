@@ -316,7 +316,7 @@ def test_a_factor_that_an_empty_sum_leaves_undefined_stays_inside():
     "term", ["(w[i] + x)/(w[i]**2 + 1)", "sqrt(2*i)/(sqrt(i) + sqrt(2))", "1/(i + i**2)"]
 )
 def test_the_index_stays_inside_its_sum(term):
-    frame = frame_for(total := f"Sum({term}, (i, 1, k))")
+    frame = frame_for(total := f"Sum({term}, (i, 1, k))", "k >= 1")
     assert not frame.stand_ins.depend(frame.value(parse(total), {}).names, "i")
 
 
