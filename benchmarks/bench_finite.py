@@ -28,7 +28,8 @@ def survey(rng, bits, eps):
 
 def status(mechanism, space, bound="eps"):
     verdict = check_privacy(mechanism, space(), bound)
-    return f"{verdict.status}, {verdict.pairs:.3g} pairs"
+    pairs = f"{verdict.pairs:,}" if verdict.pairs < 10**9 else f"{verdict.pairs:.1e}"
+    return f"{verdict.status}, {pairs} pairs"
 
 
 def rows():

@@ -11,6 +11,20 @@ from dpverify.proofs.examples.noisy_max import gaussian_max, noisy_max
 from dpverify.proofs.examples.sparse_vector import algorithm_1, cutoff_two
 
 BITS, SIGNS = (0, 1), (-1, 0, 1)
+#: Seconds that DiPApprox took for one value of epsilon, by (mechanism, values, size), on a machine
+#: where the SymPy script took `SCRIPT_THERE`. It was stopped at 170.
+DIPAPPROX = {
+    ("algorithm_1", SIGNS, 2): 10.9,
+    ("algorithm_1", SIGNS, 3): 99.9,
+    ("algorithm_1", BITS, 3): 28.5,
+    ("algorithm_1", BITS, 4): 124.9,
+    ("algorithm_1", BITS, 5): 170,
+    ("noisy_max", SIGNS, 3): 75.2,
+    ("gaussian_sparse_vector", BITS, 5): 34.9,
+    ("gaussian_max", BITS, 4): 170,
+    ("gaussian_max", BITS, 5): 170,
+}
+SCRIPT_THERE = 3.4
 
 
 def gaussian_sparse_vector(rng, answers, eps):
@@ -48,4 +62,9 @@ def rows():
         for size in sizes:
             measured = measure(partial(status, mechanism, values, size, **options), runs=3)
             answers = ", ".join(map(str, values))
-            yield Row(f"{what}, {size} answers in {{{answers}}}", measured, sympy_baseline(), NAME)
+            baseline, name = sympy_baseline(), NAME
+            if baseline and (theirs := DIPAPPROX.get((mechanism.__name__, values, size))):
+                scaled = theirs * baseline.seconds / SCRIPT_THERE
+                baseline = baseline._replace(seconds=scaled)
+                name = "DiPApprox, scaled" + ", stopped" * (theirs == 170)
+            yield Row(f"{what}, {size} answers in {{{answers}}}", measured, baseline, name)

@@ -9,7 +9,7 @@ from measure import Row, measure
 
 import dpverify as dv
 import dpverify.proofs.indexed
-import dpverify.proofs.real_records
+import dpverify.proofs.mechanisms.real_records
 from dpverify.proofs.examples.hedge import in_round
 from dpverify.samplers import boolean_function
 

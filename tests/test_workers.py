@@ -13,7 +13,7 @@ from dpverify.core import workers
 from dpverify.core.deadline import within
 from dpverify.core.errors import Undecided
 from dpverify.core.workers import spread
-from dpverify.proofs import sweeping
+from dpverify.proofs.mechanisms import sweeping
 
 ITEMS = list(range(40))
 

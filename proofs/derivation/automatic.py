@@ -23,10 +23,10 @@ from dpverify.proofs.derivation.layout import Code, Remark
 from dpverify.proofs.derivation.mechanism_steps import OfRatios, Subject
 from dpverify.proofs.derivation.rewriting import constants_first, factored, neat, product, size
 from dpverify.proofs.derivation.steps import Claim, Context, Quantity
-from dpverify.proofs.privacy import privacy_of
-from dpverify.proofs.survey import DEFAULT_TIMEOUT, Survey, in_order
-from dpverify.proofs.tracing import Case, require_complete
-from dpverify.proofs.worst import largest_ratio
+from dpverify.proofs.mechanisms.privacy import privacy_of
+from dpverify.proofs.mechanisms.survey import DEFAULT_TIMEOUT, Survey, in_order
+from dpverify.proofs.mechanisms.tracing import Case, require_complete
+from dpverify.proofs.mechanisms.worst import largest_ratio
 from dpverify.symbolic.tracer import Law, WeightedDraw
 
 if TYPE_CHECKING:

@@ -15,11 +15,11 @@ from dpverify.core.errors import Undecided
 from dpverify.core.formula import Formula
 from dpverify.core.neighbours import shown
 from dpverify.core.typeset.symbols import as_text
-from dpverify.proofs.delta import delta_curve
 from dpverify.proofs.derivation.layout import Figure
-from dpverify.proofs.setting import Setting
-from dpverify.proofs.survey import Survey
-from dpverify.proofs.worst import WorstCase
+from dpverify.proofs.mechanisms.delta import delta_curve
+from dpverify.proofs.mechanisms.setting import Setting
+from dpverify.proofs.mechanisms.survey import Survey
+from dpverify.proofs.mechanisms.worst import WorstCase
 
 _POINTS, _MAX_BARS = 40, 32
 

@@ -19,7 +19,7 @@ from dpverify.proofs.derivation.layout import Remark
 from dpverify.proofs.derivation.mechanism_steps import OfLaw, Subject
 from dpverify.proofs.derivation.rewriting import constants_first
 from dpverify.proofs.derivation.steps import Quantity
-from dpverify.proofs.distribution import Distribution
+from dpverify.proofs.mechanisms.distribution import Distribution
 
 #: The pieces of a joint density multiply, and more than this many are no use to a reader.
 _MAX_PIECES = 16

@@ -13,12 +13,12 @@ from dpverify.core.formula import Formula
 from dpverify.core.neighbours import Neighbours, shown
 from dpverify.proofs.derivation.layout import Labels
 from dpverify.proofs.derivation.steps import Context, Derived, Result, Step
-from dpverify.proofs.distribution import Distribution, distribution, ratio
-from dpverify.proofs.privacy import privacy_of, violation_of
-from dpverify.proofs.setting import Setting
-from dpverify.proofs.survey import DEFAULT_TIMEOUT, Survey
+from dpverify.proofs.mechanisms.distribution import Distribution, distribution, ratio
+from dpverify.proofs.mechanisms.privacy import privacy_of, violation_of
+from dpverify.proofs.mechanisms.setting import Setting
+from dpverify.proofs.mechanisms.survey import DEFAULT_TIMEOUT, Survey
+from dpverify.proofs.mechanisms.worst import WorstCase, worst_of
 from dpverify.proofs.verdict import Verdict
-from dpverify.proofs.worst import WorstCase, worst_of
 
 _MAX_TIDY = 8
 

@@ -9,7 +9,7 @@ import numpy as np
 
 import dpverify as dv
 from dpverify.core.formula import number
-from dpverify.proofs.laws import SameLaw
+from dpverify.proofs.derivation.same_law import SameLaw
 from dpverify.samplers import boolean_function, from_counts
 
 

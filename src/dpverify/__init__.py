@@ -18,43 +18,43 @@ if TYPE_CHECKING:
     from dpverify.core.typeset import latex as latex
     from dpverify.core.workers import workers as workers
     from dpverify.proofs.claims import prove as prove
-    from dpverify.proofs.delta import smallest_delta as smallest_delta
     from dpverify.proofs.derivation import Derivation as Derivation
-    from dpverify.proofs.distribution import Distribution as Distribution
-    from dpverify.proofs.distribution import distribution as distribution
-    from dpverify.proofs.distribution import ratio as ratio
-    from dpverify.proofs.questions import check_privacy as check_privacy
-    from dpverify.proofs.questions import check_violation as check_violation
-    from dpverify.proofs.questions import worst_case as worst_case
+    from dpverify.proofs.mechanisms.delta import smallest_delta as smallest_delta
+    from dpverify.proofs.mechanisms.distribution import Distribution as Distribution
+    from dpverify.proofs.mechanisms.distribution import distribution as distribution
+    from dpverify.proofs.mechanisms.distribution import ratio as ratio
+    from dpverify.proofs.mechanisms.questions import check_privacy as check_privacy
+    from dpverify.proofs.mechanisms.questions import check_violation as check_violation
+    from dpverify.proofs.mechanisms.questions import worst_case as worst_case
+    from dpverify.proofs.mechanisms.worst import WorstCase as WorstCase
     from dpverify.proofs.replaying import replay as replay
     from dpverify.proofs.verdict import Counterexample as Counterexample
     from dpverify.proofs.verdict import Verdict as Verdict
-    from dpverify.proofs.worst import WorstCase as WorstCase
 
 _HOMES = {
     "Counterexample": "proofs.verdict",
     "Derivation": "proofs.derivation",
-    "Distribution": "proofs.distribution",
+    "Distribution": "proofs.mechanisms.distribution",
     "Formula": "core.formula",
     "InputError": "core.errors",
     "Verdict": "proofs.verdict",
-    "WorstCase": "proofs.worst",
+    "WorstCase": "proofs.mechanisms.worst",
     "add_remove": "core.neighbours",
     "box": "core.boxes",
-    "check_privacy": "proofs.questions",
-    "check_violation": "proofs.questions",
-    "distribution": "proofs.distribution",
+    "check_privacy": "proofs.mechanisms.questions",
+    "check_violation": "proofs.mechanisms.questions",
+    "distribution": "proofs.mechanisms.distribution",
     "each_within": "core.neighbours",
     "latex": "core.typeset",
     "pairs": "core.neighbours",
     "prove": "proofs.claims",
-    "ratio": "proofs.distribution",
+    "ratio": "proofs.mechanisms.distribution",
     "read_latex": "core.latex",
     "replace_one": "core.neighbours",
     "replay": "proofs.replaying",
-    "smallest_delta": "proofs.delta",
+    "smallest_delta": "proofs.mechanisms.delta",
     "workers": "core.workers",
-    "worst_case": "proofs.questions",
+    "worst_case": "proofs.mechanisms.questions",
 }
 __all__ = sorted(_HOMES)
 

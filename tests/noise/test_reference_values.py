@@ -10,9 +10,9 @@ import sympy
 from data.noise import mechanisms
 
 import dpverify as dv
-from dpverify.proofs.delta import delta_curve
-from dpverify.proofs.setting import Setting
-from dpverify.proofs.survey import Survey
+from dpverify.proofs.mechanisms.delta import delta_curve
+from dpverify.proofs.mechanisms.setting import Setting
+from dpverify.proofs.mechanisms.survey import Survey
 
 ROWS = Path(mechanisms.__file__).with_suffix(".jsonl").read_text(encoding="utf-8").splitlines()
 BIT = dv.replace_one([0, 1], 1)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import dpverify as dv
 from dpverify.core.formula import number
-from dpverify.proofs.laws import SameLaw
+from dpverify.proofs.derivation.same_law import SameLaw
 from dpverify.samplers import boolean_function, from_counts
 
 

@@ -10,7 +10,7 @@ from dpverify.core.neighbours import shown
 from dpverify.core.typeset import Printer, Symbols
 from dpverify.proofs.derivation import Derivation, Result
 from dpverify.proofs.derivation.steps import Claim
-from dpverify.proofs.distribution import Distribution
+from dpverify.proofs.mechanisms.distribution import Distribution
 from dpverify.proofs.verdict import Verdict
 from dpverify.reports.blocks import Cell, Math, Page, Table
 from dpverify.reports.composing import counterexamples

@@ -14,9 +14,9 @@ from dpverify.proofs.derivation.mechanism_steps import Private, Subject, WorstRa
 from dpverify.proofs.derivation.notes import Part
 from dpverify.proofs.derivation.rewriting import constants_first
 from dpverify.proofs.derivation.steps import Assumption, Unfinished
-from dpverify.proofs.survey import Survey
+from dpverify.proofs.mechanisms.survey import Survey
+from dpverify.proofs.mechanisms.worst import WorstCase
 from dpverify.proofs.verdict import Verdict
-from dpverify.proofs.worst import WorstCase
 from dpverify.reports.publishing import Checked
 
 #: A pair with more outputs than this is plotted, if at all, but not worked out.

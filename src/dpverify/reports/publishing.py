@@ -10,7 +10,7 @@ from dpverify.core.errors import InputError
 from dpverify.core.files import write_atomically
 from dpverify.proofs.derivation import Context, Derivation, Result
 from dpverify.proofs.derivation.notes import Part
-from dpverify.proofs.tracing import Progress
+from dpverify.proofs.mechanisms.tracing import Progress
 from dpverify.reports.blocks import Page, Plot
 from dpverify.reports.composing import compose
 from dpverify.reports.plots import drawn

@@ -57,10 +57,10 @@ def run(
     as_json: output.Json = False,
 ) -> None:
     """Check a mechanism's privacy on every adjacent pair."""
-    from dpverify.proofs.privacy import privacy_of
-    from dpverify.proofs.setting import Setting
-    from dpverify.proofs.survey import DEFAULT_TIMEOUT, Survey
-    from dpverify.proofs.worst import worst_of
+    from dpverify.proofs.mechanisms.privacy import privacy_of
+    from dpverify.proofs.mechanisms.setting import Setting
+    from dpverify.proofs.mechanisms.survey import DEFAULT_TIMEOUT, Survey
+    from dpverify.proofs.mechanisms.worst import worst_of
 
     if report or plots:
         from dpverify.reports import publishing

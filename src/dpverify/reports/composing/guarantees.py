@@ -7,7 +7,7 @@ from dpverify.core.formula import Formula
 from dpverify.core.neighbours import Listed
 from dpverify.proofs.derivation import Result
 from dpverify.proofs.derivation.mechanism_steps import NotPrivate, Private, WorstRatio
-from dpverify.proofs.setting import Setting
+from dpverify.proofs.mechanisms.setting import Setting
 from dpverify.reports.blocks import Cell, Code, Styled, Table
 from dpverify.reports.composing import counterexamples
 from dpverify.reports.composing.sheet import Item, Sheet, capitalised, listed, with_minus_signs

@@ -21,9 +21,9 @@ from dpverify.proofs.checker.enclosures import Exceeds
 from dpverify.proofs.checker.forms import Comparison, Forms
 from dpverify.proofs.checker.ledger import Ledger, Prover, Rejected
 from dpverify.proofs.checker.mechanisms import EXACT_FORMS, claim_text, scope_text
-from dpverify.proofs.encoding import encoded
-from dpverify.proofs.setting import Setting
-from dpverify.proofs.tracing import Case, Fork, Progress, leaves, require_complete, trace
+from dpverify.proofs.mechanisms.encoding import encoded
+from dpverify.proofs.mechanisms.setting import Setting
+from dpverify.proofs.mechanisms.tracing import Case, Fork, Progress, leaves, require_complete, trace
 from dpverify.proofs.verdict import Counterexample, Status, Verdict
 
 DEFAULT_TIMEOUT = 600.0
@@ -83,7 +83,7 @@ class Survey:
     @property
     def cross_check(self) -> str:
         if isinstance(self.space, RealSpace):
-            from dpverify.proofs import real_records
+            from dpverify.proofs.mechanisms import real_records
 
             return real_records.cross_check(self)
         return next(case.cross_check for case in self.cases if case.cross_check)

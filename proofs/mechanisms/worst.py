@@ -20,11 +20,11 @@ from dpverify.proofs.checker.enclosures import Exceeds
 from dpverify.proofs.checker.forms import Comparison, Origin
 from dpverify.proofs.checker.ledger import Proof
 from dpverify.proofs.display import Displayed
-from dpverify.proofs.distribution import by_cases, ratio_form
-from dpverify.proofs.evaluating import AtPoint, form_at
+from dpverify.proofs.mechanisms.distribution import by_cases, ratio_form
+from dpverify.proofs.mechanisms.evaluating import AtPoint, form_at
+from dpverify.proofs.mechanisms.survey import Survey
+from dpverify.proofs.mechanisms.tracing import Case, require_complete
 from dpverify.proofs.settling import settle
-from dpverify.proofs.survey import Survey
-from dpverify.proofs.tracing import Case, require_complete
 from dpverify.proofs.verdict import Verdict
 
 _MAX_ROUNDS = 40
@@ -57,7 +57,7 @@ class _Exceeded(Exception):
 def worst_of(survey: Survey, timeout: float | None) -> WorstCase:
     """Guess the winner from numbers; add whichever comparison the checker finds to beat it."""
     if isinstance(survey.space, RealSpace):
-        from dpverify.proofs import real_records
+        from dpverify.proofs.mechanisms import real_records
 
         return real_records.worst_of(survey, timeout)
     header = survey.header("worst")

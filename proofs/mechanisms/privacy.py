@@ -16,14 +16,14 @@ from dpverify.numeric.search import generic_points
 from dpverify.proofs.checker.enclosures import Exceeds
 from dpverify.proofs.checker.forms import Origin
 from dpverify.proofs.checker.ledger import Proof
-from dpverify.proofs.confirming import Claim, confirmed, explained
-from dpverify.proofs.evaluating import form_at
-from dpverify.proofs.setting import Setting
+from dpverify.proofs.mechanisms.confirming import Claim, confirmed, explained
+from dpverify.proofs.mechanisms.evaluating import form_at
+from dpverify.proofs.mechanisms.setting import Setting
+from dpverify.proofs.mechanisms.survey import Survey
+from dpverify.proofs.mechanisms.tracing import Case, require_complete
+from dpverify.proofs.mechanisms.worst import largest_ratio
 from dpverify.proofs.settling import settle
-from dpverify.proofs.survey import Survey
-from dpverify.proofs.tracing import Case, require_complete
 from dpverify.proofs.verdict import Counterexample, Verdict, point_text
-from dpverify.proofs.worst import largest_ratio
 
 #: Where masses without a closed form are tried, for want of a proof on a whole range.
 _LADDER = ("1", "1/2", "2", "4", "1/4", "3", "8", "1/10", "16", "1/100")
@@ -36,7 +36,7 @@ class _Refuted(Exception):
 
 def privacy_of(survey: Survey, epsilon: Any, delta: Any, timeout: float | None) -> Verdict:
     if isinstance(survey.space, RealSpace):
-        from dpverify.proofs import real_records
+        from dpverify.proofs.mechanisms import real_records
 
         return real_records.privacy_of(survey, epsilon, delta, timeout)
     setting = survey.setting
@@ -65,7 +65,7 @@ def privacy_of(survey: Survey, epsilon: Any, delta: Any, timeout: float | None) 
 
 def violation_of(survey: Survey, epsilon: Any, timeout: float | None) -> Verdict:
     if isinstance(survey.space, RealSpace):
-        from dpverify.proofs import real_records
+        from dpverify.proofs.mechanisms import real_records
 
         return real_records.violation_of(survey, epsilon, timeout)
     header = survey.header("violation", epsilon=str(survey.setting.expression(epsilon, "epsilon")))

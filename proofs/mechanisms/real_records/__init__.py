@@ -18,18 +18,18 @@ from dpverify.core.running.mechanism import Raised
 from dpverify.numeric.floats import FloatPath
 from dpverify.numeric.records import far_pairs, pair_at
 from dpverify.numeric.search import find_point
-from dpverify.proofs import privacy
 from dpverify.proofs.checker import check
 from dpverify.proofs.checker.cells import records_in
 from dpverify.proofs.checker.ledger import Ledger, Proof, Rejected
 from dpverify.proofs.checker.mechanisms import claim_text
 from dpverify.proofs.checker.records import Pairing, pairings, scope_text
-from dpverify.proofs.real_records.matching import MAX_GENERAL, emptiness, matching
-from dpverify.proofs.real_records.tracing import Stuck, Traced
+from dpverify.proofs.mechanisms import privacy
+from dpverify.proofs.mechanisms.real_records.matching import MAX_GENERAL, emptiness, matching
+from dpverify.proofs.mechanisms.real_records.tracing import Stuck, Traced
+from dpverify.proofs.mechanisms.survey import Survey
+from dpverify.proofs.mechanisms.worst import WorstCase
 from dpverify.proofs.settling import settle
-from dpverify.proofs.survey import Survey
 from dpverify.proofs.verdict import Verdict
-from dpverify.proofs.worst import WorstCase
 
 _MAX_CELLS_SEARCHED = 12
 _TRACED: WeakKeyDictionary[Survey, Traced] = WeakKeyDictionary()

@@ -11,14 +11,14 @@ from dpverify.core.errors import Undecided
 from dpverify.core.formula import Formula
 from dpverify.core.neighbours import shown
 from dpverify.proofs.checker.forms import Origin
-from dpverify.proofs.crosscheck import agreeing_balls
-from dpverify.proofs.evaluating import AtPoint, form_at
-from dpverify.proofs.events import OutputSet
-from dpverify.proofs.setting import Setting
-from dpverify.proofs.survey import Survey
-from dpverify.proofs.tracing import Case, require_complete, trace
+from dpverify.proofs.mechanisms.crosscheck import agreeing_balls
+from dpverify.proofs.mechanisms.evaluating import AtPoint, form_at
+from dpverify.proofs.mechanisms.events import OutputSet
+from dpverify.proofs.mechanisms.setting import Setting
+from dpverify.proofs.mechanisms.survey import Survey
+from dpverify.proofs.mechanisms.tracing import Case, require_complete, trace
+from dpverify.proofs.mechanisms.witnessing import Witnesses
 from dpverify.proofs.verdict import Counterexample, distinct_digits, point_text
-from dpverify.proofs.witnessing import Witnesses
 
 _MAX_SHOWN, _MAX_WIDTH = 8, 70
 

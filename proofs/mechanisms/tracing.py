@@ -15,10 +15,10 @@ from dpverify.core.integrals.trees import Tree
 from dpverify.core.running.interrupts import MachineFloat
 from dpverify.core.running.mechanism import Raised
 from dpverify.core.running.shapes import Observer
-from dpverify.proofs import crosscheck
-from dpverify.proofs.setting import Setting
+from dpverify.proofs.mechanisms import crosscheck
+from dpverify.proofs.mechanisms.setting import Setting
+from dpverify.proofs.mechanisms.sweeping import chunks, swept
 from dpverify.proofs.settling import is_proved
-from dpverify.proofs.sweeping import chunks, swept
 from dpverify.symbolic.symbols import Region, Split
 from dpverify.symbolic.tracer import Law, aligned, tracing
 

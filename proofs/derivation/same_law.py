@@ -12,7 +12,7 @@ from dpverify.core.errors import Undecided
 from dpverify.proofs.claims import prove_relations
 from dpverify.proofs.derivation.mechanism_steps import Subject
 from dpverify.proofs.derivation.steps import Context, Result, Step
-from dpverify.proofs.distribution import Distribution
+from dpverify.proofs.mechanisms.distribution import Distribution
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,10 @@ from dpverify.core.neighbours import Neighbours
 from dpverify.proofs.checker.densities import Densities
 from dpverify.proofs.checker.forms import law_pairs
 from dpverify.proofs.checker.losses import Losses
-from dpverify.proofs.evaluating import AtPoint, short
-from dpverify.proofs.setting import Setting
-from dpverify.proofs.survey import DEFAULT_TIMEOUT, Survey
-from dpverify.proofs.tracing import Case, require_complete
+from dpverify.proofs.mechanisms.evaluating import AtPoint, short
+from dpverify.proofs.mechanisms.setting import Setting
+from dpverify.proofs.mechanisms.survey import DEFAULT_TIMEOUT, Survey
+from dpverify.proofs.mechanisms.tracing import Case, require_complete
 
 _CURVE_POINTS = 41
 #: The default curve ends where delta is this small, or has stopped falling.

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from dpverify.core.neighbours import Neighbours
-from dpverify.proofs.privacy import privacy_of, violation_of
-from dpverify.proofs.setting import Setting
-from dpverify.proofs.survey import DEFAULT_TIMEOUT, Survey
-from dpverify.proofs.tracing import Progress
+from dpverify.proofs.mechanisms.privacy import privacy_of, violation_of
+from dpverify.proofs.mechanisms.setting import Setting
+from dpverify.proofs.mechanisms.survey import DEFAULT_TIMEOUT, Survey
+from dpverify.proofs.mechanisms.tracing import Progress
+from dpverify.proofs.mechanisms.worst import WorstCase, worst_of
 from dpverify.proofs.verdict import Verdict
-from dpverify.proofs.worst import WorstCase, worst_of
 
 
 def check_privacy(

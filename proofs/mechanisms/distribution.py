@@ -10,12 +10,12 @@ from dpverify.core.deadline import within
 from dpverify.core.errors import InputError, NoClosedForm, Undecided
 from dpverify.core.formula import Formula
 from dpverify.core.neighbours import shown
-from dpverify.proofs.density_forms import density_form
 from dpverify.proofs.display import Displayed
-from dpverify.proofs.evaluating import closed_form, form_at
-from dpverify.proofs.setting import Setting
-from dpverify.proofs.survey import DEFAULT_TIMEOUT, in_order
-from dpverify.proofs.tracing import Case, require_complete, trace
+from dpverify.proofs.mechanisms.density_forms import density_form
+from dpverify.proofs.mechanisms.evaluating import closed_form, form_at
+from dpverify.proofs.mechanisms.setting import Setting
+from dpverify.proofs.mechanisms.survey import DEFAULT_TIMEOUT, in_order
+from dpverify.proofs.mechanisms.tracing import Case, require_complete, trace
 from dpverify.symbolic.tracer import WeightedDraw
 
 

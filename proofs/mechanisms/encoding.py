@@ -9,7 +9,7 @@ from dpverify.core.algebra.polynomial import ONE, Poly
 from dpverify.core.algebra.value import Value, of_term
 from dpverify.core.algebra.writing import written
 from dpverify.core.integrals.densities import Density, Factor, Normal
-from dpverify.proofs.tracing import Case
+from dpverify.proofs.mechanisms.tracing import Case
 
 
 def encoded(case: Case, position: Mapping[Any, int]) -> dict[str, Any]:

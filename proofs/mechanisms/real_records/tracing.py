@@ -20,13 +20,13 @@ from dpverify.core.errors import Undecided
 from dpverify.core.running.interrupts import MachineFloat, place
 from dpverify.core.running.mechanism import Raised
 from dpverify.numeric.records import dataset, scattered
-from dpverify.proofs import crosscheck
 from dpverify.proofs.checker.cells import Cell, affine, records_in
 from dpverify.proofs.checker.records import substitution
-from dpverify.proofs.real_records.matching import emptiness, follows_in_general
-from dpverify.proofs.setting import Setting
+from dpverify.proofs.mechanisms import crosscheck
+from dpverify.proofs.mechanisms.real_records.matching import emptiness, follows_in_general
+from dpverify.proofs.mechanisms.setting import Setting
+from dpverify.proofs.mechanisms.tracing import Case
 from dpverify.proofs.settling import is_proved
-from dpverify.proofs.tracing import Case
 from dpverify.symbolic.symbols import Region, Split, Symbol
 from dpverify.symbolic.tracer import Law, tracing
 

@@ -11,7 +11,7 @@ from dpverify.core.algebra import polynomial as poly
 from dpverify.core.running.mechanism import Raised
 from dpverify.core.running.outputs import Outputs
 from dpverify.core.workers import spread
-from dpverify.proofs.setting import Setting
+from dpverify.proofs.mechanisms.setting import Setting
 
 T = TypeVar("T")
 

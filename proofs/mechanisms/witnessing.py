@@ -15,8 +15,8 @@ from dpverify.core.formula import Formula
 from dpverify.core.integrals.densities import Density, Factor, Free, Normal
 from dpverify.core.integrals.piecewise import NOTHING, Calculus, Piecewise, Terms, on_interval
 from dpverify.core.running.shapes import items
-from dpverify.proofs.evaluating import AtPoint, short
-from dpverify.proofs.events import Condition, OutputSet
+from dpverify.proofs.mechanisms.evaluating import AtPoint, short
+from dpverify.proofs.mechanisms.events import Condition, OutputSet
 from dpverify.symbolic.tracer import Law
 
 _LEVELS = 64

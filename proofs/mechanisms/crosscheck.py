@@ -22,15 +22,15 @@ from dpverify.numeric.balls import HeldPath, ball_masses
 from dpverify.numeric.floats import FloatPath
 from dpverify.numeric.sampling import is_implausible, sample
 from dpverify.numeric.search import generic_points
-from dpverify.proofs.evaluating import AtPoint
-from dpverify.proofs.setting import Setting
-from dpverify.proofs.sieve import Sieve
-from dpverify.proofs.sweeping import chunks, swept
+from dpverify.proofs.mechanisms.evaluating import AtPoint
+from dpverify.proofs.mechanisms.setting import Setting
+from dpverify.proofs.mechanisms.sieve import Sieve
+from dpverify.proofs.mechanisms.sweeping import chunks, swept
 from dpverify.proofs.verdict import point_text
 from dpverify.symbolic.tracer import Law
 
 if TYPE_CHECKING:
-    from dpverify.proofs.tracing import Case, Progress
+    from dpverify.proofs.mechanisms.tracing import Case, Progress
 
 #: Each input is run at one point at least. Small spaces get all of them, up to this many runs.
 POINTS, SPARE_RUNS = 6, 48

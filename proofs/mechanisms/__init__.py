@@ -1,0 +1,1 @@
+"""From a function and a neighbour space to closed forms, a certificate and a verdict."""
