@@ -1,12 +1,15 @@
 """Functions that mislead a tracer never get the wrong verdict."""
 
 import functools
+import gc
 import itertools
 import math
 import os
 import random
 import secrets
 import time
+import weakref
+from time import sleep as pause
 
 import numpy as np
 import pytest
@@ -191,9 +194,40 @@ def retries_whatever_happens(rng, data, eps):
             pass
 
 
-@pytest.mark.parametrize("endless", [spins, retries_whatever_happens])
+def waits(rng, data, eps):
+    time.sleep(10**6)
+
+
+def waits_by_another_name(rng, data, eps):
+    pause(10**6)
+
+
+@pytest.mark.parametrize("endless", [spins, retries_whatever_happens, waits, waits_by_another_name])
 def test_the_time_limit_holds_inside_an_endless_loop(endless):
     assert "time limit" in dv.check_privacy(endless, BIT, "eps", timeout=0.2).reason
+
+
+def test_what_the_garbage_collector_runs_is_no_part_of_the_mechanism(tmp_path):
+    def collects(rng, data, eps):
+        gc.collect(0)
+        return respond(rng, data, eps)
+
+    def stopwatch(phase, details):
+        time.perf_counter()
+        if phase == "start":
+            litter = Litter()
+            litter.cycle = litter
+            weakref.finalize(litter, lambda: (tmp_path / "log").touch())
+
+    class Litter:
+        def __del__(self):
+            time.time()
+
+    gc.callbacks.append(stopwatch)
+    try:
+        assert dv.check_privacy(collects, BIT, "eps")
+    finally:
+        gc.callbacks.remove(stopwatch)
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,22 @@
 """The ways in which a value from outside can enter a run, and stand-ins that refuse it."""
 
 import builtins
+import gc
 import io
 import os
 import random
 import sys
 import time
+import weakref
 from collections.abc import Callable, Iterator, Set
 from functools import partial
+from traceback import walk_stack
+from types import FrameType
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from dpverify.core.deadline import remaining
 from dpverify.core.errors import Undecided
 from dpverify.core.running.interrupts import refuse, state
 
@@ -50,6 +55,7 @@ _UNWATCHABLE = {
 }
 #: Callers whose clocks and files do not reach the mechanism's output.
 _INCIDENTAL = ("logging", "dpverify", "threading", "z3", "sympy")
+_LAST_WAIT = 0.1
 _SEED = random.Random.seed
 
 
@@ -70,6 +76,7 @@ def stand_ins(names: Set[str]) -> Iterator[Change]:
                 yield module, name, global_draw
     for name in names & {"errstate", "seterr"}:
         yield np, name, _keeping_range_errors
+    yield time, "sleep", _within_time_limit
 
 
 def global_draw(function: Any) -> Callable[..., Any] | None:
@@ -89,12 +96,25 @@ def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
 
 def _watched(original: Callable[..., Any], problem: str) -> Callable[..., Any]:
     def function(*args: Any, **keywords: Any) -> Any:
-        caller = sys._getframe(1).f_globals.get("__name__", "")
-        if state.running and caller.partition(".")[0] not in _INCIDENTAL:
+        if state.running and not _is_incidental(sys._getframe(1)):
             refuse(f"{problem}, but a mechanism may depend only on rng, data and its parameters")
         return original(*args, **keywords)
 
     return function
+
+
+def _is_incidental(caller: FrameType) -> bool:
+    """The garbage collector may call a finalizer or a profiler's hook in the midst of any run."""
+    hooks = [getattr(hook, "__code__", None) for hook in (*gc.callbacks, weakref.finalize.__call__)]
+    return caller.f_globals.get("__name__", "").partition(".")[0] in _INCIDENTAL or any(
+        frame.f_code in hooks or frame.f_code.co_name == "__del__"
+        for frame, _ in walk_stack(caller)
+    )
+
+
+def _within_time_limit(sleep: Callable[[float], None]) -> Callable[[float], None]:
+    """A wait cannot be interrupted, so it ends with the time that is allowed."""
+    return lambda seconds: sleep(min(seconds, max(remaining(), _LAST_WAIT)))
 
 
 def _keeping_range_errors(original: Callable[..., Any]) -> Callable[..., Any]:
