@@ -129,6 +129,21 @@ class Draws:
     def binomial(self, n: Any, p: Any, size: Any = None) -> Any:
         return _draw(self._binomial, size, n, p)
 
+    def hypergeometric(self, ngood: Any, nbad: Any, nsample: Any, size: Any = None) -> Any:
+        def options(good: int, bad: int, n: int) -> list[tuple[int, Any]]:
+            if n > good + bad:
+                raise ValueError("ngood + nbad < nsample")
+            if n > MAX_OPTIONS:
+                _too_many(n)
+            counts = range(max(0, n - bad), min(good, n) + 1)
+            each = self._path.one / math.comb(good + bad, n)
+            return [(k, each * math.comb(good, k) * math.comb(bad, n - k)) for k in counts]
+
+        def one(*numbers: Any) -> Any:
+            return self._path.pick(lambda: options(*map(_trials, numbers)))
+
+        return _draw(one, size, ngood, nbad, nsample)
+
     def multinomial(self, n: Any, pvals: Any, size: Any = None) -> Any:
         if np.ndim(n) or np.ndim(pvals) != 1:
             refuse("rng.multinomial is supported for one n and one vector of probabilities")
@@ -152,6 +167,12 @@ class Draws:
             return self._order(int(x))
         items = np.asarray(x)
         return items.take(self._order(items.shape[axis]), axis=axis)
+
+    def permuted(self, x: Any, axis: int | None = None) -> Any:
+        items = np.asarray(x)
+        if axis is None:
+            return self.permutation(items.ravel()).reshape(items.shape)
+        return np.apply_along_axis(self.permutation, axis, items)
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
         if isinstance(x, np.ndarray):
