@@ -18,6 +18,7 @@ $\ln(ab) = \ln a+\ln b$ and $\frac{x^2-1}{x-1} = x+1$ ↦ PP
 \[ e^x \stackrel{(a)}{\ge} 1+x, \qquad \cosh x \le e^{x^2/2}. \] ↦ PP
 \[ 2x = x+x \implies 4x = 2(x+x) \] ↦ PP
 $$e^{a}e^{b}$$ $$= e^{a+b}$$ ↦ P
+$x+x = \alert<2->{2x}$ ↦ P
 $\log 8 = 3$ but $\log 8 = 4$ ↦ UR
 $\log(1+x)^2 = 2\log(1+x)$ ↦ U
 $(1,2)/3 = (1/3,2/3)$ and $\frac13(1,2) = (1/3,1/3)$ ↦ PPPR
@@ -86,6 +87,7 @@ Our table has $n = 100$ rows. ¶ The error is then $1/\sqrt n \approx 0.3$. ↦ 
 Expand around $x = 0$. Then $e^x-1 = x+x^2$. ↦ aR
 The exponent is least at $t = \ln 2$, where $e^t-t = 2-\ln 2$. ↦ aP
 Put $t = \ln(k/\delta)$. Then $ke^{-t} = \delta^2$. ↦ aR
+It answers with probability $p = 1/(1+e^\epsilon)$. ¶ Then $1/p = e^\epsilon$. ↦ aR
 Let $Z = 2(1+x) = 2+x$. Then $2Z = 4+2x$. ↦ aRU
 """
 CONDITIONS = r"""
@@ -121,10 +123,53 @@ For $p \in [1/2,1]$, $\max(p,1-p) = p$ and $\min(p,1-p) = p$. ↦ aaPR
 For any budget $\epsilon$ we have $e^\epsilon \le 1+\epsilon$. In this case, $2\epsilon \le \epsilon$. ↦ RR
 Let us bound $e^\epsilon \le 1+\epsilon$. ↦ R
 Let $a, b \in \mathbb{R}$. Then $ab \le (a^2+b^2)/4$. ↦ R
+$\sum_{i=1}^t 2 = 2t$. For $t \ge -1$, $\sum_{i=1}^t 2 = 2t$. ↦ PaU
+Give a share $s \in (0,1)$ to the sum. Then $s^2 < s$. ↦ aaP
 Given that $x+y = 1$, show that $x^2+y^2 \ge 1/2$. ↦ aP
 Always $a \le b$, $c \le b$ and $b \le ac$. ↦ aaU
 """
+WITHDRAWN = r"""
+Assume $u \ge 0$. ¶ Then $|u| = u$. ↦ aP
+Assume $u \ge 0$. ¶ Now drop this assumption. Then $|u| = u$ and $|u| \ge u$. ↦ aUP
+Assume $u \ge 0$. The sign condition is no longer needed. Then $|u| = u$. ↦ aU
+Assume $u \ge 0$. Without this restriction, $|u| = u$. ↦ aU
+Assume $u \ge 0$ and $v \ge 0$. We no longer assume $u \ge 0$. Then $|u| = u$ and $|v| = v$. ↦ aasUP
+Assume $u \ge 0$ and $v \ge 0$. Remove the constraint on $v$. Then $|u| = u$ and $|v| = v$. ↦ aaPU
+Drop the assumptions $u \ge 0$ and $v \ge 0$. Then $|u| = u$ and $|v| = v$. ↦ ssUU
+Assume $u \ge 0$. The hypothesis $u \ge 0$ can be dropped. Then $|u| = u$. ↦ asU
+Assume $u \ge 0$. Instead of $u \ge 0$, assume $u \le 1$. Then $|u| = u$ and $2u \le 2$. ↦ asaUP
+Assume $u \ge 0$. From now on $u$ may be negative. Then $|u| = u$. ↦ aU
+Assume $u \ge 0$. Unless $u = 1$, nothing is lost. Then $|u| = u$. ↦ asP
+Assume $u \ge 0$. We drop the last term. Then $|u| = u$. ↦ aP
+Assume $u \ge 0$. \begin{remark} Drop this assumption. \end{remark} Then $|u| = u$. ↦ aP
+Let $0 \le u \le 1$. For larger $u$, $u^2 \le u$. ↦ aaU
+Let $0 \le u \le 1$. Outside this range, $u^2 \le u$. ↦ aaU
+Suppose $w \le 1$. ¶ Otherwise, $\min(w,1) = w$. ↦ aU
+Let $w \le 1$. If $w > 0$, we stop. In general, $\min(w,1) = w$. ↦ aaP
+Suppose $w \le 1$. For general $w$, $\min(w,1) = w$. ↦ aU
+Let $r = 1$. For other values, $r^3 = r$. ↦ aU
+$|\eta| = \eta$. But $\eta$ can be negative, so $|\eta| = \eta$. ↦ PU
+For every real $\sigma$, $\sqrt{\sigma^2} = \sigma$. ↦ U
+Take $k = 100$. Doubling $k$ gives $k/100 = 2$ and not $k/100 = 1$. ↦ aUU
+Take $k = 100$. With ten times as many, $k/100 = 10$. ¶ As it is, $k/100 = 10$. ↦ aUR
+Take $k = 100$. Doubling it to $k = 200$ gives $k/100 = 3$. ↦ aaR
+Assume $y \le 0$, whence $e^y \le 1/2$. ↦ aR
+The least value is at $t = 1$, where $t+t = 2t \le 1$. ↦ aPR
+"""
+UNITS = r"""
+An hour is $1 = 60$ minutes, and a dozen is $1 = 12$ eggs. ↦ UU
+It is $1/8 = 12.5$ percent, $3/2 = 90$ minutes, $2^{20} = 1$ MiB or $3 \cdot 10^6 = 3$ million. ↦ UUUU
+A week is $7 \cdot 24 = 168$ hours, and two are $14 \cdot 24 = 326$ hours. ↦ PR
+The odds are $3:6 = 1:2$. ↦ U
+"""
 NOT_CLAIMS = r"""
+An earlier version said $e^{2x} = 2e^x$. Alice thought that $e^{3x} = 3e^x$. ↦ ss
+\subsection{Common mistakes} $2+2 = 5$ ¶ $2+2 = 6$ \subsection{Sums} $2+2 = 7$ ↦ ssR
+\begin{block}{Wrong!} $2+2 = 5$ \end{block} $2+2 = 6$ ↦ sR
+The following step is wrong. ¶ $2+2 = 5$. ¶ Also $2+2 = 6$. ↦ sR
+So $2+2 = 5$. Wrong! ¶ And \sout{$2+2 = 6$}. ↦ s
+To first order, $e^x = 1+x$. Up to constants, $\ln(2/\beta) = \ln(1/\beta)$. ↦ UU
+A prefix needs $h$ nodes, so $h+h = 3h$. ↦ R
 Solving $x^2 = x+1$ gives the golden ratio. ↦ a
 The two terms balance when $\eta T = 1/\eta$. ↦ a
 Setting the derivative to zero gives $2x = x^2$. ↦ a
@@ -160,6 +205,7 @@ $\mathbb{P}[A] \le e^\epsilon\Pr[A]$ ↦ P
 $\mathbb{E}[(X-\mu)^2] = \mathbb{E}[X^2]-\mu^2$ ↦ s
 $u(x+1) = u(x)+1$ and $u(x+1) = ux+u$ ↦ ss
 $\frac1n\sum_{i=1}^n x_i = x_i$ ↦ s
+$\operatorname{Var} aX = a \operatorname{Var} X$ ↦ s
 $(f(x)+1)^2 = f(x)^2+2f(x)+1$ ↦ P
 $2x+2 = \int_0^{x+1} 2\,dt = 2(x+2)$ ↦ ssR
 """
@@ -176,11 +222,8 @@ Take $x = 1$. ¶ % dpverify: forget x ¶ Then $x^2 = x+x$. ↦ aR
 We need $k+k = k^2$. % dpverify: check ↦ R
 % dpverify: function T ¶ $T(n+1) = Tn+T$ ↦ s
 """
-PASSAGES = [
-    line.rsplit(" ↦ ", 1)
-    for group in (CHAINS, NUMBERS, DEFINITIONS, CONDITIONS, NOT_CLAIMS, OPAQUE, COMMENTS)
-    for line in group.strip().splitlines()
-]
+GROUPS = CHAINS, NUMBERS, DEFINITIONS, CONDITIONS, WITHDRAWN, UNITS, NOT_CLAIMS, OPAQUE, COMMENTS
+PASSAGES = [line.rsplit(" ↦ ", 1) for group in GROUPS for line in group.strip().splitlines()]
 
 
 @pytest.mark.parametrize(("text", "expected"), PASSAGES)
@@ -192,6 +235,11 @@ def test_a_general_fact_is_proved_beyond_the_case_in_force(check):
     *_, general, particular = check(r"Take $x = 1$. Then $e^x \ge 1+x$ and $e^x \le 1+2x$.")
     assert general and particular
     assert (general.notes, particular.notes) == ((), ("with: x = 1 (line 1)",))
+
+
+def test_struck_out_formulas_and_those_under_a_warning_are_not_refuted(outcome):
+    text = "~~$1+1=3$~~ <del>$1+1=4$</del>\n\n# Pitfalls\n\n$1+1=5$\n\n$1+1=6$\n\n# Sums\n$1+1=7$"
+    assert outcome(text, "notes.md") == "ssR"
 
 
 def test_a_theorem_does_not_prove_itself(outcome):

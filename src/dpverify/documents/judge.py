@@ -60,10 +60,10 @@ class _Judge:
         self.thorough = thorough and step.status == "unknown" and not question.doubt
         self.step, self.question, self.link = step, question, question.link
         self.premises = Premises(question)
+        self.rounded = _rounded(question, question.link)
 
     def result(self) -> Result:
-        question = self.question
-        numbers = _rounded(self.question, self.link)
+        question, numbers = self.question, self.rounded
         if question.approximate and not numbers:
             return Result(self.step, "skipped", "an approximation without digits to judge it by")
         if not question.approximate:
@@ -78,7 +78,7 @@ class _Judge:
         if question.approximate and self.link.names:
             return self._open(f"the approximation depends on {', '.join(self.link.names)}")
         quick = bool(question.doubt or question.openness)
-        if verdict.status == "unknown" and not self._cautious_refutation(self.link, quick=quick):
+        if verdict.status == "unknown" and not self._cautious_refutation(verdict, quick=quick):
             if question.terms and question.doubt:
                 return self._open(question.doubt)
             longer = not self.thorough and verdict.reason.startswith("no proof")
@@ -130,32 +130,36 @@ class _Judge:
             return self._open(
                 question.doubt if question.terms else f"it does not hold, but {question.doubt}"
             )
-        found = self._cautious_refutation(self.link, quick=False)
-        if self.link.names and self._holds_somewhere():
-            reason = question.openness
-            if self.link.text == "==" and not reason and (names := premises.one_sided):
-                reason = f"it is no identity, but may be a statement about {', '.join(names)}"
-            if not reason and len(premises.stated) < len(question.given):
-                reason = "the assumptions in force contradict each other"
-            if not reason and (equation := premises.equation_in_doubt()):
-                reason = f"the text may mean it where {equation}"
+        found = self._cautious_refutation(verdict, quick=False)
+        reason = self._why_open() if self.link.names else ""
+        if self.link.names and (reason or not found) and self._holds_somewhere():
             if not found and (condition := self._tacit_condition()):
                 reason = f"it holds if {condition}, which is not among the assumptions here"
-            elif not found and not reason:
-                reason = "it fails only at values that the text may not mean"
-            if reason:
-                return self._open(
-                    reason, *self._extent(found.counterexample if found else verdict.counterexample)
-                )
+            return self._open(
+                reason or "it fails only at values that the text may not mean",
+                *self._extent(found.counterexample if found else verdict.counterexample),
+            )
         found = found or refute([self.link], premises.given, premises.integers)
         if not found:
             return self._open("no proof or counterexample was found")
         for description, variant in question.variants:
             if not self._also_fails(variant):
                 return self._open(f"it fails as read, but not if {description}", found.reason)
-        manner = [f"judged {_ROUNDED}"] * bool(_rounded(self.question, self.link))
+        manner = [f"judged {_ROUNDED}"] * bool(self.rounded)
         notes = (*premises.notes(), *manner)
         return Result(self.step, "refuted", found.reason, found.counterexample, notes)
+
+    def _why_open(self) -> str:
+        """Why the text may not be claiming the step on the whole range."""
+        question, premises = self.question, self.premises
+        if question.openness:
+            return question.openness
+        if self.link.text == "==" and (names := premises.one_sided):
+            return f"it is no identity, but may be a statement about {', '.join(names)}"
+        if len(premises.stated) < len(question.given):
+            return "the assumptions in force contradict each other"
+        equation = premises.equation_in_doubt()
+        return f"the text may mean it where {equation}" if equation else ""
 
     def _tacit_condition(self) -> str:
         """The further conditions, among those that the text may mean, that prove the step."""
@@ -192,8 +196,13 @@ class _Judge:
         given = [*premises.stated, *closed]
         return holds_somewhere(self.link, given, premises.integers, touching=not dropped)
 
-    def _cautious_refutation(self, link: Formula, *, quick: bool) -> Refutation | None:
-        return refute([link], *self.premises.cautious, quick=quick)
+    def _cautious_refutation(self, verdict: Verdict, *, quick: bool) -> Refutation | None:
+        """`verdict` is the one on the step's own assumptions."""
+        premises = self.premises
+        same = premises.cautious == (premises.given, premises.integers)
+        if same and verdict.counterexample and verdict.reason and not self.rounded:
+            return Refutation(verdict.counterexample, verdict.reason)
+        return refute([self.link], *premises.cautious, quick=quick)
 
     def _also_fails(self, variant: Formula) -> bool:
         numbers = _rounded(self.question, variant)

@@ -21,7 +21,11 @@ class Premises:
         )
         #: The text's assumptions. Where they contradict each other, the later ones.
         self.stated = self._compatible([], question.given[::-1], self.integers)[::-1]
-        customary = conventions.conventions(self.names, self.stated)
+        bounded = [name for name in self.names if name not in question.signed]
+        customary = conventions.conventions(bounded, self.stated)
+        spoken_of = {*question.signed, *f.names_in(*self.stated, *customary)}
+        sums = conventions.nonempty_sums(question.link)
+        customary += (link for link in sums if spoken_of.isdisjoint(link.names))
         self.customary = self._compatible(self.stated, customary, self.integers)
         self.given = [*self.stated, *self.customary]
 
@@ -44,7 +48,9 @@ class Premises:
         if find_point(self.given, (), integers, quick=True) is None:
             integers = self.integers
         maybe = [x for x in self.question.maybe[::-1] if x.text != "=="]
-        wishes = [*maybe, *conventions.nonempty_sums(self.question.link), *conventions.usual(names)]
+        customary = conventions.conventions(names, self.stated)
+        sums = conventions.nonempty_sums(self.question.link)
+        wishes = [*maybe, *customary, *sums, *conventions.usual(names)]
         return [*self.given, *self._compatible(self.given, wishes, integers)], integers
 
     @cached_property

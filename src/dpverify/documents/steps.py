@@ -19,6 +19,8 @@ class Question:
     #: The assumptions in force, oldest first.
     given: tuple[Formula, ...] = ()
     integers: tuple[str, ...] = ()
+    #: The names that the text lets take any sign, so that no convention bounds them.
+    signed: tuple[str, ...] = ()
     #: What the text said elsewhere and may still mean, oldest first. A counterexample meets it.
     maybe: tuple[Formula, ...] = ()
     #: Why a counterexample would not show an error at all.

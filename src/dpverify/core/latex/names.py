@@ -70,6 +70,9 @@ def named(reader: Reader) -> Formula:
             reader.skip()
             return reader.opaque(first, "asymptotic notation")
         return _applied(reader, first, name if exponent is None else "")
+    if stem in v.PREFIXES and reader.starts_factor():
+        operators.skip_operand(reader, wide=False)
+        return reader.opaque(first, f"a value of {stem}", stem)
     return variable(name) if exponent is None else f.power(variable(name), exponent)
 
 

@@ -27,6 +27,8 @@ _SIZES = v.SIZES | v.LEFT_SIZES | v.RIGHT_SIZES
 _SIGNS = {*OPENERS, *CLOSERS, *_SIZES, *v.RELATIONS, *v.SPACES, *"|/+-*."}
 #: Environments that only lay a formula out.
 _LAYOUTS = re.compile(r"aligned(at)?|split|gathered|multlined|equation\*?|align\*?")
+#: What may follow a command: the slides on which it shows, and the space below a row.
+_OVERLAY, _ROW_SPACE = r"<[-+\d,.]+>", r"\*?\[-?[\d.]+[a-z]{2}\]|\*"
 
 
 def tidy(tokens: Sequence[Token]) -> list[Token]:
@@ -124,6 +126,7 @@ class _Tidier:
             self.prose(inside, token)
             self.emit("\\\\", token)
         elif text in v.WRAPPERS:
+            index += len(_ahead(_OVERLAY, tokens, index))
             for _ in range(v.WRAPPERS[text]):
                 inside, index = argument(tokens, index)
             if text in (r"\underbrace", r"\overbrace", r"\cancel"):
@@ -148,9 +151,7 @@ class _Tidier:
                 index = argument(tokens, index)[1]
         elif text == "\\\\":
             self.emit(text, token)
-            ahead = "".join(t.text for t in tokens[index : index + 12])
-            if skip := re.match(r"\*?\[-?[\d.]+[a-z]{2}\]|\*", ahead):
-                index += skip.end()
+            index += len(_ahead(_ROW_SPACE, tokens, index))
         elif text[1:] in v.OPERATORS:
             self.emit(text[1:], token, "word")
         elif text not in v.INVISIBLE:
@@ -205,6 +206,11 @@ class _Tidier:
             elif part:
                 words = " " + "".join(t.text for t in part) + " "
                 self.emit(words, part[0] if position else token, "prose", part[-1].end)
+
+
+def _ahead(pattern: str, tokens: Sequence[Token], index: int) -> str:
+    found = re.match(pattern, "".join(token.text for token in tokens[index : index + 12]))
+    return found[0] if found else ""
 
 
 def _needs_no_braces(texts: Sequence[str]) -> bool:

@@ -55,7 +55,7 @@ SPACES = {"~", "\\ ", "\\\n", "\\\t"} | commands(", ; : > thinspace medspace thi
 INVISIBLE = commands(
     "! / displaystyle textstyle scriptstyle scriptscriptstyle limits nolimits nonumber notag "
     "negthinspace negmedspace allowbreak nobreak relax mathstrut strut qedhere hfill protect "
-    "displaybreak allowdisplaybreaks small footnotesize normalsize xspace"
+    "displaybreak allowdisplaybreaks small footnotesize normalsize xspace pause"
 )
 #: Commands that vanish with their argument.
 SILENT = commands("label tag hspace vspace phantom hphantom vphantom mspace color cite ref eqref")
@@ -64,7 +64,8 @@ WRAPPERS = {
     **dict.fromkeys(commands("boxed ensuremath mathop mathrel mathbin mathord mathopen"), 1),
     **dict.fromkeys(commands("mathclose smash mathclap mathllap mathrlap lefteqn shoveleft"), 1),
     **dict.fromkeys(commands("shoveright mathnormal underbrace overbrace cancel num"), 1),
-    r"\textcolor": 2,
+    **dict.fromkeys(commands("alert structure hl"), 1),
+    **dict.fromkeys(commands("textcolor mathcolor"), 2),
 }
 SIZES = commands("big Big bigg Bigg middle bigm Bigm biggm Biggm")
 LEFT_SIZES = commands("left mleft bigl Bigl biggl Biggl")
@@ -109,6 +110,8 @@ OPERATORS = WIDE_OPERATORS | {"sum", "prod", "Pr", "sqrt"} | FUNCTIONS.keys() | 
 BARE_WORDS = words(
     "ln log exp min max sqrt erf erfc sinh cosh tanh abs Pr err var len OPT KL TV GS VC"
 )
+#: Operators that need no bracket around what they act on, as in `\operatorname{Var} X`.
+PREFIXES = words("Var var Cov Ent Tr tr rank diag diam vol supp sign sgn median Re Im")
 #: Letters that are functions when a bracket follows.
 FUNCTION_LETTERS = words("f g h F G Phi phi Psi psi Gamma")
 ASYMPTOTIC = words("O o O_cal Theta Omega omega poly polylog negl")

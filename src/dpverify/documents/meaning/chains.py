@@ -10,7 +10,7 @@ from typing import TypeGuard
 from dpverify.core import formula as f
 from dpverify.core.latex import vocabulary as v
 from dpverify.core.latex.tokens import Token, Unreadable
-from dpverify.documents.meaning import cues, domains, membership
+from dpverify.documents.meaning import cues, domains, membership, units
 from dpverify.documents.meaning.context import Context
 from dpverify.documents.meaning.directives import Marks
 from dpverify.documents.meaning.expressions import Expression, plain, read
@@ -46,6 +46,16 @@ class Chain:
         self.cue = phrase.cue
         self.sides = [self._read(side) for side in self.tokens]
         self.roles = Roles(self.context, phrase, setting.sources.place(self.start, self.start))
+
+    @property
+    def names(self) -> set[str]:
+        return {name for side in self.sides if isinstance(side, Expression) for name in side.names}
+
+    @property
+    def subject(self) -> Expression | None:
+        """The first side, if it is just a variable."""
+        side = self.sides[0]
+        return side if isinstance(side, Expression) and side.name else None
 
     def steps(self) -> list[Step]:
         for side in self.sides:
@@ -97,7 +107,7 @@ class Chain:
                     self._unread(index, everything=True)
                     return []
                 if not found and self.cue.universal:
-                    self.context.widen(member.name, self.roles.reach)
+                    self.context.widen(member, self.roles.reach)
                 if not found:
                     self.context.assume(member, "any", member, self.roles.reach)
                 steps = []
@@ -246,10 +256,17 @@ class Chain:
             doubt = doubt or "it may only mean that the sides differ somewhere"
         elif question.link.names and not question.uses and cues.CHOSEN.search(clause):
             doubt = doubt or "it rests on a choice that the text makes elsewhere"
+        elif relation == "==" and question.link.names and (loose := cues.LOOSE.search(clause)):
+            doubt = doubt or f'the text says "{loose[0]}"'
         elif relation != "==" and (hedge := cues.HEDGING.search(clause)):
             openness = openness or f'the text says "{hedge[0]}"'
         elif cues.WORDED.search(self.phrase.lead):
             openness = openness or "the sentence has a condition in words"
+        if not forced and sign == "=":
+            doubt = doubt or units.doubt(self.phrase.statement, index)
+        if index == len(self.signs) - 1 and relation == "==":
+            others = units.readings(question.link, self.phrase.after)
+            question = replace(question, variants=(*question.variants, *others))
         decimals = partial(replace, approximate=sign == r"\approx", rounded_left=index > 0)
         earlier = question.earlier and decimals(question.earlier)
         return decimals(question, doubt=doubt, openness=openness, earlier=earlier)

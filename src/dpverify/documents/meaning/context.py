@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
+from dpverify.core import formula as f
 from dpverify.core.formula import Formula
-from dpverify.documents.meaning.expressions import Expression
+from dpverify.documents.meaning.expressions import Expression, plain
 from dpverify.documents.reading.pieces import Break
 from dpverify.documents.reading.sources import Place
 
@@ -50,11 +52,12 @@ class Definition:
     section: Scope | None = None
     #: Whether it gives the value of an opaque term, which only a theorem does.
     is_opaque: bool = False
+    sentence: Scope | None = None
 
 
 @dataclass(eq=False)
 class Condition:
-    """A comparison, or else: `integer`, `matrix`, `vector`, `any`, `particular` or `unread`."""
+    """A comparison, or `integer`, `matrix`, `vector`, `any`, `signed`, `particular`, `unread`."""
 
     left: Expression
     relation: str
@@ -80,6 +83,14 @@ class Condition:
         return self.firm and self.scope.open and not any(s.open for s in self.hidden_by)
 
     @property
+    def names(self) -> set[str]:
+        return {*self.left.names, *self.right.names}
+
+    def hide(self, scope: Scope) -> None:
+        """It does not apply while `scope` is open."""
+        self.hidden_by = [*(s for s in self.hidden_by if s.open), scope]
+
+    @cached_property
     def bound(self) -> tuple[str, str] | None:
         """The name and `lower` or `upper`, if this compares one name with a number."""
         if self.relation[0] in "<>":
@@ -97,6 +108,8 @@ class Context:
         self._definitions: dict[str, deque[Definition]] = {}
         self.conditions: deque[Condition] = deque(maxlen=_MEMORY)
         self.claims = 0
+        #: The latest sentence that supposed a case.
+        self.supposition: Scope | None = None
 
     @property
     def theorem(self) -> Scope | None:
@@ -221,23 +234,53 @@ class Context:
                         or theirs == bound
                         and (old.sentence, old.claims) != (self.sentence, self.claims)
                     ):
-                        old.hidden_by = [*(s for s in old.hidden_by if s.open), scope]
+                        old.hide(scope)
         if len(self.conditions) == _MEMORY:
             self.conditions.remove(
                 next((c for c in self.conditions if not c.active), self.conditions[0])
             )
         self.conditions.append(new)
 
-    def widen(self, name: str, reach: Reach) -> None:
-        """After "for all real x", the bounds that earlier sentences gave to x do not apply."""
+    def widen(self, name: Expression, reach: Reach) -> None:
+        """After "for all real x", neither conventions nor earlier sentences bound x."""
         for old in self.conditions:
-            if old.bound and old.bound[0] == name and old.sentence is not self.sentence:
-                old.hidden_by = [*(s for s in old.hidden_by if s.open), self.scope(reach)]
+            if old.bound and old.bound[0] == name.name and old.sentence is not self.sentence:
+                old.hide(self.scope(reach))
+        self.assume(name, "signed", name, reach)
+
+    def withdraw(self, names: Collection[str] = (), sentence: Scope | None = None) -> None:
+        """End the assumptions and cases: those on `names`, those of `sentence`, or else all."""
+        for old in self.conditions:
+            meant = old.names.intersection(names) if names else sentence in (None, old.sentence)
+            if old.active and meant and (old.compares or old.relation == "integer"):
+                old.hide(self.scope("block"))
+        for name, entry in self._values():
+            meant_here = name in names if names else sentence in (None, entry.sentence)
+            if meant_here and (entry.origin == "case" or entry.value and entry.value.is_literal):
+                self._unsettle(name, entry, "block")
+
+    def leave_supposition(self) -> None:
+        if self.supposition:
+            self.withdraw(sentence=self.supposition)
+
+    def withdraw_values(self, reach: Reach) -> None:
+        """The names that stand for plain numbers may stand for others now."""
+        for name, entry in self._values():
+            if entry.value and entry.value.is_literal:
+                self._unsettle(name, entry, reach)
+
+    def _values(self) -> list[tuple[str, Definition]]:
+        return [(name, entry) for name in self._definitions if (entry := self.definition(name))]
+
+    def _unsettle(self, name: str, entry: Definition, reach: Reach) -> None:
+        self.define(name, Definition(None, entry.place, self.scope(reach)))
+        variable = plain(f.name(name))
+        self.assume(variable, "particular", variable, "paragraph")
 
     def forget(self, names: list[str]) -> None:
         """Drop all that is known of `names`, or of everything if there are none."""
         for name in names or list(self._definitions):
             self._definitions.pop(name, None)
         for old in list(self.conditions):
-            if not names or set(names) & {*old.left.names, *old.right.names}:
+            if not names or old.names.intersection(names):
                 self.conditions.remove(old)

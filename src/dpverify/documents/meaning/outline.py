@@ -1,6 +1,6 @@
 """Walks through a document, keeping track of its structure, and collects its steps."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from dpverify.documents.meaning import cues
 from dpverify.documents.meaning.chains import Chain, Setting
@@ -8,6 +8,7 @@ from dpverify.documents.meaning.context import Context
 from dpverify.documents.meaning.directives import Marks, obey
 from dpverify.documents.meaning.expressions import function_names
 from dpverify.documents.meaning.sentences import Item, Sentence, sentences
+from dpverify.documents.meaning.withdrawals import withdraw
 from dpverify.documents.reading.pieces import Break, Directive, Gap, Piece
 from dpverify.documents.reading.sources import Sources
 from dpverify.documents.steps import Step
@@ -25,7 +26,7 @@ def find_steps(pieces: Iterable[Piece], sources: Sources) -> list[Step]:
     new_paragraph = True
     #: Whether a list goes on with the sentence before it, as after "For n = 3:".
     introduced = False
-    for index, item in enumerate(items):
+    for index, (item, warned) in enumerate(zip(items, _warnings(items), strict=True)):
         if isinstance(item, Gap):
             steps.append(Step(sources.place(item.start, item.end), "", "skipped", item.problem))
         elif isinstance(item, Directive):
@@ -41,11 +42,10 @@ def find_steps(pieces: Iterable[Piece], sources: Sources) -> list[Step]:
             _enter(context, item, new_paragraph)
             introduced = item.prose.rstrip().endswith(":") or introduced and _is_item(items, index)
             new_paragraph = False
-            retracted = _retracted(item, items[index + 1 : index + 3])
-            found: list[tuple[int, list[Step]]] = []
-            for phrase in item.phrases:
-                chain = Chain(setting, phrase, retracted)
-                found.append((chain.start, chain.steps()))
+            retracted = warned or _retracted(item, items[index + 1 : index + 3])
+            chains = [Chain(setting, phrase, retracted) for phrase in item.phrases]
+            withdraw(context, item.prose, chains)
+            found = [(chain.start, chain.steps()) for chain in chains]
             steps += (step for _, some in sorted(found, key=lambda x: x[0]) for step in some)
     return steps
 
@@ -65,9 +65,27 @@ def _is_item(items: list[Item], index: int) -> bool:
     return any(x == Break("item") for x in items[index - 1 : index + 3])
 
 
+def _warnings(items: list[Item]) -> Iterator[bool]:
+    """For each item, whether wrong formulas were announced: by the title of its section or box,
+    or by a sentence since the last paragraph with formulas."""
+    titled = said = shown = False
+    for item in items:
+        if isinstance(item, Sentence):
+            if not item.phrases and cues.WARNING.match(item.prose[:200]):
+                said, shown = True, False
+            shown = shown or bool(item.phrases)
+        elif isinstance(item, Break):
+            if item.kind == "section":
+                titled = said = False
+            if cues.WARNING.match(item.title):
+                titled, said, shown = item.kind == "section", True, False
+            said = said and not (shown and item.kind in ("paragraph", "close"))
+        yield titled or said
+
+
 def _retracted(sentence: Sentence, following: list[Item]) -> bool:
     """Whether the sentence is a question, or the next one takes it back."""
     prose = next((item.prose[:120] for item in following if isinstance(item, Sentence)), "")
     denial = cues.DENYING.search(prose)
-    taken_back = cues.RETRACTING.match(prose) and denial
+    taken_back = cues.RETRACTING.match(prose) and denial or cues.REBUKING.match(prose)
     return bool(taken_back) or sentence.prose.rstrip().endswith("?")

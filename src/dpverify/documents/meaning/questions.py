@@ -153,6 +153,7 @@ def _question(
         link,
         tuple(dict.fromkeys(x.link for x in given)),
         tuple(sorted({x.text for x in integers if x.kind == "name"})),
+        tuple(x.source.left.name for x in active if x.source.relation == "signed"),
         tuple(dict.fromkeys([*tacit, *maybe[-_MOST_MAYBE:]])),
         doubt,
         openness,

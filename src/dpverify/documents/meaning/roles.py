@@ -35,9 +35,11 @@ class Roles:
     def is_excluded(self) -> bool:
         """Whether it is a condition that does not hold, as after "unless"."""
         phrase = self.phrase
-        denied = cues.EXCLUDING.search(phrase.before[-80:]) or cues.EXCLUDED.match(phrase.after)
-        condition = self.cue.conditions or phrase.statement.is_about_name
-        return bool(denied and condition) or self.cue.word == "unless"
+        denied = self.cue.denied or cues.EXCLUDED.match(phrase.after)
+        cued = self.cue.conditions and not self.cue.carried
+        return (
+            bool(denied and (cued or phrase.statement.is_about_name)) or self.cue.word == "unless"
+        )
 
     def mention(self, side: Expression | Unreadable) -> None:
         """Both "let x be" and "for all x" start afresh with x."""
@@ -47,7 +49,7 @@ class Roles:
             self.free(side.name)
             if cues.ALL.search(self.phrase.before) and cues.UNQUALIFIED.match(self.phrase.after):
                 if "real" in self.phrase.before[-20:]:
-                    self.context.widen(side.name, self.reach)
+                    self.context.widen(side, self.reach)
                 self.context.assume(side, "any", side, self.reach)
 
     def note_particular(self, side: Expression | Unreadable) -> None:
@@ -82,8 +84,12 @@ class Roles:
         scope, section = context.scope(reach), context.scope("block")
         if self.phrase.qualified == "if" or self.phrase.qualified and origin == "implied":
             scope = context.sentence  # One branch of a definition by cases.
-        context.define(key, Definition(value, place, scope, origin, parameters, section, opaque))
+        entry = Definition(
+            value, place, scope, origin, parameters, section, opaque, context.sentence
+        )
+        context.define(key, entry)
         self.defining = True
+        self._note_supposition()
         return _CASE if origin == "case" else f"defines {target.name}"
 
     def may_replace(self, left: Expression, right: Expression) -> bool:
@@ -128,7 +134,8 @@ class Roles:
             return self.define(left, right, place, "case", "paragraph") if is_case else ""
         if not self._can_be_implied(left, right):
             return ""
-        brief = right.is_literal or right.name or cue.kind == "with"
+        case = cue.kind == "with" and not cues.QUANTITY.search(self.phrase.before)
+        brief = right.is_literal or right.name or case
         brief = brief and not cues.SUPPOSING.search(self.phrase.lead)
         conditional = cues.CONDITIONAL.search(self.phrase.lead) and not self.context.theorem
         reach: Reach = "paragraph" if brief else "block"
@@ -180,6 +187,11 @@ class Roles:
             f.call(inverse, right.formula), right.terms, variants
         )
 
+    def _note_supposition(self) -> None:
+        """After "let", a later "otherwise" or "in general" is about something else."""
+        if self.cue.kind in ("choose", "assume", "if") and self.cue.word != "fix":
+            self.context.supposition = self.context.sentence
+
     def _is_alternative(self) -> bool:
         return self.cue.conditions and self.phrase.before.strip(" ,") == "or"
 
@@ -191,6 +203,7 @@ class Roles:
             relation = "unread"
         self.context.assume(left, relation, right, self.reach)
         self.context.conditions[-1].cued = self.cue.conditions or self.phrase.implied
+        self._note_supposition()
         return _CONDITION
 
     def _can_be_implied(self, left: Expression, right: Expression) -> bool:

@@ -171,6 +171,9 @@ def _phrases(prose: list[str], statements: list[Statement]) -> list[Phrase]:
             qualified = cues.TRAILING.match(after) and index + 1 < len(statements)
             if qualified if slot >= 0 else cue.carried and _is_main(prose, statements, index):
                 cue = cues.Cue()
+        worked = [sign.text for sign in statement.relations[:-1]][:1] == ["="]
+        if cue.word == "where" and worked and not statement.is_about_name:
+            cue = cues.Cue()  # "... at x = 1, where a = b <= c" says what holds there.
         if re.match(r"\s*implies\b", after) and not cue.conditions and len(statement.sides) == 2:
             lead += " if and only if"
         phrase = Phrase(statement, cue, before, after, lead, clause)

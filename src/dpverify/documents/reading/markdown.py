@@ -20,8 +20,9 @@ _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=\w+:).*?\n(---|\.\.\.)[ \t]*$", re.
 _START = re.compile(
     rf"""(?P<comment><!--)
       | (?P<remark>^[ \t]*%[ \t]*dpverify:.*)
-      | (?P<code><(?P<tag>pre|code|script|style)\b|\{{%-?\s*(?P<liquid>highlight|comment)\b)
-      | (?P<ticks>`+)
+      | (?P<code><(?P<tag>pre|code|script|style|del|strike)\b
+               |\{{%-?\s*(?P<liquid>highlight|comment)\b)
+      | (?P<ticks>`+|~~(?=[^\s~]))
       | (?P<environment>\\begin\{{(?P<name>{MATH_ENVIRONMENT})\}})
       | (?P<fence>\\\\\\?[(\[]|\\[(\[]|\$\$|\$`|\$)
       | (?P<blank>\n[ \t]*(?=\n))
@@ -128,7 +129,8 @@ def _blocks(text: str, plain: bool) -> tuple[str, list[tuple[int, Break]]]:
                 lines[row] = re.sub(r"^\s*>", lambda mark: blanked(mark[0]), lines[row])
         elif block.type == "heading_open":
             if block.markup[0] == "#" or "$" not in "".join(lines[first:after]):
-                marks.append((starts[first], Break("section", level=int(block.tag[1]))))
+                section = Break("section", level=int(block.tag[1]), title=lines[first][:200])
+                marks.append((starts[first], section))
                 marks.append((starts[after], Break("paragraph")))
         elif block.type == "list_item_open":
             marks.append((starts[first], Break("item")))

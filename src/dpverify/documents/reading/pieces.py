@@ -27,6 +27,7 @@ class Break:
     kind: Literal["paragraph", "section", "item", "open", "close"]
     name: str = ""
     level: int = 0
+    title: str = ""
 
 
 @dataclass(frozen=True, slots=True)

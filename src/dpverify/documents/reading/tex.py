@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from dpverify.core.latex.tokens import Token, Unreadable, tokenize
@@ -33,7 +33,7 @@ _VERBATIM = re.compile(
 _LEVELS = {r"\part": 1, r"\chapter": 2, r"\section": 3, r"\subsection": 4, r"\subsubsection": 5}
 _LEVELS |= {r"\paragraph": 6, r"\subparagraph": 7}
 _INPUTS = commands("input include subfile usepackage RequirePackage import subimport")
-_UNSEEN = commands("label ref eqref cref Cref autoref cite citep citet index documentclass")
+_UNSEEN = commands("label ref eqref cref Cref autoref cite citep citet index documentclass sout")
 _CLOSINGS = {r"\(": r"\)", r"\[": r"\]"}
 #: Environments that change the look of text, and so are no scope.
 _TRANSPARENT = {"document", "center", "tcolorbox", "quote", "minipage", "subequations", "small"}
@@ -143,7 +143,7 @@ class _Scanner:
             title = self.stream.argument()
             if any(part.text in ("$", r"\(") for part in title):  # As in "Case 1: $x < 0$".
                 self.stream.push([*title, token._replace(text="."), token._replace(text=" ")])
-            yield Break("section", level=_LEVELS[text])
+            yield Break("section", level=_LEVELS[text], title=_words(title))
         elif text == r"\newtheorem":
             self.stream.take("*")
             name, _ = self.stream.word(), self.stream.optional()
@@ -162,8 +162,8 @@ class _Scanner:
                 self.stream.argument()
             yield from self.math(token, name)
         elif name not in _TRANSPARENT:
-            self.stream.optional()
-            yield Break("open", self.titles.get(name, name.rstrip("*")))
+            title = _words(self.stream.optional() or ())
+            yield Break("open", self.titles.get(name, name.rstrip("*")), title=title)
 
     def math(self, opening: Token, closing: str) -> Iterator[Piece]:
         """Up to `closing`, which is a delimiter or the name of an environment."""
@@ -230,6 +230,10 @@ class _Scanner:
             raise Unreadable(f"Files are included more than {MAX_INPUT_DEPTH} deep.", token.start)
         if self.inputs > MAX_INPUTS:
             raise Unreadable(f"More than {MAX_INPUTS:,} files are included.", token.start)
+
+
+def _words(tokens: Sequence[Token]) -> str:
+    return "".join(token.text for token in tokens[:200] if token.text[0] not in "\\{}%")
 
 
 def _is_conditional(text: str) -> bool:
