@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple, NoReturn
 
 from dpverify.core import formula as f
@@ -12,6 +13,7 @@ MAX_LENGTH = 1_000_000
 MAX_DEPTH = 100
 MAX_DIGITS = 4000
 SAME_VARIABLE = {"eps": "epsilon", "epsilon": "eps"}
+_LONGEST_REMEMBERED = 200
 
 _TOKEN = re.compile(
     r"""(?P<number>(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
@@ -57,6 +59,11 @@ def parse(text: str) -> Formula:
     """The formula that `text` spells. Errors point at the place with a caret."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"A formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
+    return _remembered(text) if len(text) <= _LONGEST_REMEMBERED else _Parser(text).whole()
+
+
+@lru_cache(maxsize=4096)
+def _remembered(text: str) -> Formula:
     return _Parser(text).whole()
 
 
@@ -69,14 +76,16 @@ def pointing_at(text: str, position: int, problem: str) -> InputError:
 
 def spelled(word: str) -> str:
     """A variable's name with Greek letters written out: `ε` is `epsilon`, `λ` is `lamda`."""
-    letters = []
-    for letter in unicodedata.normalize("NFKC", word):
-        greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(letter, ""))
-        if greek:
-            letter = greek[2].lower() if greek[1] == "SMALL" else greek[2].title()
-        letters.append(letter)
-    word = "".join(letters)
+    if not word.isascii():
+        word = "".join(map(_written_out, unicodedata.normalize("NFKC", word)))
     return "lamda" if word == "lambda" else word
+
+
+def _written_out(letter: str) -> str:
+    greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(letter, ""))
+    if not greek:
+        return letter
+    return greek[2].lower() if greek[1] == "SMALL" else greek[2].title()
 
 
 def _is_span(node: Formula) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
 
 from dpverify.core import formula as f
 from dpverify.core.formula import Formula
@@ -17,7 +16,6 @@ RANGES = {
 #: Ranges that a counterexample keeps to, if the text allows. Other variables are positive.
 _USUAL = {**dict.fromkeys(("p", "q", "beta"), "0 < x < 1"), "card": "x >= 2"}
 _COUNTS = {"n", "m", "k", "d", "N", "T", "K", "i", "j", "card"}
-_parsed = cache(parse)
 
 
 def is_count(name: str) -> bool:
@@ -56,7 +54,7 @@ def _stem(name: str) -> str:
 
 
 def _bounds(name: str, text: str | None) -> list[Formula]:
-    return _parsed(text).substitute({"x": f.name(name)}).links() if text else []
+    return parse(text).substitute({"x": f.name(name)}).links() if text else []
 
 
 def _side(condition: Formula) -> tuple[str, bool] | None:

@@ -130,10 +130,13 @@ class _Judge:
             return self._open(
                 question.doubt if question.terms else f"it does not hold, but {question.doubt}"
             )
-        found = self._cautious_refutation(verdict, quick=False)
+        found = self._cautious_refutation(verdict, quick=True)
+        condition = "" if found else self._tacit_condition()
+        if not found and not condition:
+            found = self._cautious_refutation(verdict, quick=False)
         reason = self._why_open() if self.link.names else ""
         if self.link.names and (reason or not found) and self._holds_somewhere():
-            if not found and (condition := self._tacit_condition()):
+            if condition:
                 reason = f"it holds if {condition}, which is not among the assumptions here"
             return self._open(
                 reason or "it fails only at values that the text may not mean",
@@ -197,12 +200,12 @@ class _Judge:
         return holds_somewhere(self.link, given, premises.integers, touching=not dropped)
 
     def _cautious_refutation(self, verdict: Verdict, *, quick: bool) -> Refutation | None:
-        """`verdict` is the one on the step's own assumptions."""
-        premises = self.premises
-        same = premises.cautious == (premises.given, premises.integers)
-        if same and verdict.counterexample and verdict.reason and not self.rounded:
-            return Refutation(verdict.counterexample, verdict.reason)
-        return refute([self.link], *premises.cautious, quick=quick)
+        """`verdict` is on the stated assumptions. Its counterexample may meet the others too."""
+        given, integers = self.premises.cautious
+        found = verdict.counterexample if verdict.reason and not self.rounded else None
+        if found and self.premises.meets_cautious(found.point):
+            return Refutation(found, verdict.reason)
+        return refute([self.link], given, integers, quick=quick)
 
     def _also_fails(self, variant: Formula) -> bool:
         numbers = _rounded(self.question, variant)

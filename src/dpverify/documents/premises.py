@@ -1,9 +1,10 @@
 """The assumptions under which a step is proved, and the narrower ones that refute it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from dpverify.core import formula as f
+from dpverify.core.enclose import holds
 from dpverify.core.formula import Formula
 from dpverify.documents import conventions
 from dpverify.documents.steps import Question
@@ -52,6 +53,14 @@ class Premises:
         sums = conventions.nonempty_sums(self.question.link)
         wishes = [*maybe, *customary, *sums, *conventions.usual(names)]
         return [*self.given, *self._compatible(self.given, wishes, integers)], integers
+
+    def meets_cautious(self, point: Mapping[str, Formula]) -> bool:
+        given, integers = self.cautious
+        return (
+            point.keys() >= {*f.names_in(*given), *integers}
+            and all(str(point[name]).lstrip("-").isdigit() for name in integers)
+            and all(holds(condition, point) for condition in given)
+        )
 
     @cached_property
     def one_sided(self) -> list[str]:

@@ -1,15 +1,19 @@
 """The `formulas` fixture."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dpverify.core.errors import InputError
 from dpverify.testing import pinfile
-from dpverify.testing.comparing import Comparison, Difference
 from dpverify.testing.frames import Failed, without_our_frames
 from dpverify.testing.meaning import meaning_of, pieces_text
 from dpverify.testing.pinfile import Pins, Record
+
+if TYPE_CHECKING:
+    from dpverify.testing.comparing import Difference
 
 
 class Formulas:
@@ -82,5 +86,7 @@ def _difference(
 ) -> Difference | None:
     if old == new:
         return None
+    from dpverify.testing.comparing import Comparison  # Unchanged pins need no engine.
+
     first, second = pinfile.meaning_in(old), pinfile.meaning_in(new)
     return Comparison(first, second, labels, timeout).difference()

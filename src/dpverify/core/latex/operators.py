@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
 from typing import TYPE_CHECKING
 
 from dpverify.core import formula as f
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 
 _BRACKETS = ("(", "[", r"\{")
 _UNCLEAR = "It is not clear whether this is part of the function's argument. Add brackets."
-_template = cache(parse)
 
 
 def operator(reader: Reader) -> Formula:
@@ -109,7 +107,7 @@ def _function(reader: Reader, word: str) -> Formula:
             operand = reader.suffixed(operand)
     else:
         operand = _bare_operand(reader, is_log)
-    result = _template(v.FUNCTIONS[word]).substitute({"x": operand})
+    result = parse(v.FUNCTIONS[word]).substitute({"x": operand})
     if base is not None and str(base) != "E":
         result = f.div(result, f.call("log", base))
     return result if exponent is None else f.power(result, exponent)

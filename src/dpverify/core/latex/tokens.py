@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate, repeat
 from typing import NamedTuple
 
 from dpverify.core.errors import InputError
@@ -39,7 +40,10 @@ class Unreadable(InputError):
 
 def tokenize(text: str, offset: int = 0) -> list[Token]:
     """Commands, comments, runs of white space, and single characters."""
-    return [Token(m[0], offset + m.start(), offset + m.end()) for m in _TOKEN.finditer(text)]
+    texts = _TOKEN.findall(text)
+    ends = list(accumulate(map(len, texts), initial=offset))
+    fields = zip(texts, ends, ends[1:], repeat(""), repeat(TOUCHING), strict=False)
+    return list(map(Token._make, fields))
 
 
 def argument(tokens: Sequence[Token], index: int) -> tuple[Sequence[Token], int]:

@@ -82,9 +82,9 @@ class Condition:
     def active(self) -> bool:
         return self.firm and self.scope.open and not any(s.open for s in self.hidden_by)
 
-    @property
-    def names(self) -> set[str]:
-        return {*self.left.names, *self.right.names}
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset((*self.left.names, *self.right.names))
 
     def hide(self, scope: Scope) -> None:
         """It does not apply while `scope` is open."""

@@ -40,7 +40,9 @@ class Resolver:
         self.variants.update(dict.fromkeys(expression.variants))
         formula = expression.variants.get(self.variant, expression.formula)
         values = {name: self._value(name, expression.terms.get(name)) for name in expression.names}
-        return formula.substitute(values)
+        return formula.substitute(
+            {x: new for x, new in values.items() if new.args or new.text != x}
+        )
 
     def _value(self, name: str, term: Term | None) -> Formula:
         if name not in self._values:
@@ -185,11 +187,11 @@ def _relevant(context: Context, resolve: Resolver, other: Resolver, link: Formul
         return []
     said = []
     for c in context.conditions:
-        raw = (*c.left.names, *c.right.names)
-        if c.active or reached.intersection(raw) or resolve.used.keys() & raw:
-            relation = c.relation if c.compares else "=="
-            found = f.relate(other(c.left), relation, other(c.right))
-            names = frozenset(found.names)
+        if c.names & reached or c.active or resolve.used.keys() & c.names:
+            sides = other(c.left), other(c.right)
+            found = f.relate(sides[0], c.relation if c.compares else "==", sides[1])
+            as_written = sides[0] is c.left.formula and sides[1] is c.right.formula
+            names = c.names if as_written else frozenset(found.names)
             said.append(_Said(c, found, names, not names.isdisjoint(other.terms)))
     own = set(reached)
     for _ in range(2):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -15,6 +16,7 @@ from dpverify.documents.reading.macros import RUNAWAY
 from dpverify.documents.reading.pieces import Break, Directive, Gap, Math, Piece
 
 _LONGEST_FORMULA = 20_000
+_STRAIGHT = str.maketrans("‘’“”‐", "''\"\"-", "\u00ad\u200b")
 _COMPARISONS = {
     **{"at least": ">=", "no less than": ">=", "at most": "<=", "no more than": "<="},
     **{"greater than": ">", "larger than": ">", "less than": "<", "smaller than": "<"},
@@ -124,7 +126,7 @@ def _split(pieces: Iterable[Piece]) -> Iterator[str | Statement | Break | Direct
         if isinstance(piece, str):
             prose.append(piece)
             continue
-        yield re.sub(r"\s+", " ", "".join(prose))
+        yield _as_typed(prose)
         prose = []
         if not isinstance(piece, Math):
             yield piece
@@ -138,7 +140,12 @@ def _split(pieces: Iterable[Piece]) -> Iterator[str | Statement | Break | Direct
             yield from split(tidy(piece.tokens), piece.display)
         except Unreadable as problem:
             yield Gap(problem.problem, problem.position, problem.position + 1)
-    yield re.sub(r"\s+", " ", "".join(prose))
+    yield _as_typed(prose)
+
+
+def _as_typed(prose: list[str]) -> str:
+    """With single spaces, and without the quotes and ligatures that editors put in."""
+    return re.sub(r"\s+", " ", unicodedata.normalize("NFKC", "".join(prose)).translate(_STRAIGHT))
 
 
 def _unfinished(parts: list[str | Statement]) -> bool:
