@@ -30,6 +30,8 @@ range, end or limit, bend |
 `sum`, `index`, `partial`, `relation`, `skip` | range, term, then |
 | termwise | compare sums term by term between their `ends` | `index`, `ends` | range, term, rest |
 | binomial | by the binomial theorem | `sum`, `x`, `y` | range, term, then |
+| series | `sum` is at most `total`, the value of its whole series | `sum`, `total` | term, then |
+| euler | by Euler's formula, which is `fact` | `fact` | then |
 | z3 | z3 finds no exception | | |
 
 Any rule may have premises with the role "defined". `side` is 1 if `end` is below the variable,
@@ -46,12 +48,14 @@ from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.calculus import derivative
 from dpverify.core.algebra.normal import Normaliser
 from dpverify.core.algebra.scope import Goal, Scope
+from dpverify.core.algebra.series import zeta
 from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import Value, constant, of_atom, quotient
 from dpverify.core.algebra.writing import tidy, written
 from dpverify.core.formula import Formula
 from dpverify.core.parse import parse
 from dpverify.core.rules import premises
+from dpverify.core.rules.sums import even_zeta, whole_series
 from dpverify.proofs.checker.claims import assumptions, obligations
 from dpverify.proofs.checker.ledger import Proof, proof_key, relations
 
@@ -138,6 +142,12 @@ def _data(goal: Goal, proof: Proof) -> dict[str, Any]:
         case "derivatives":
             (name,) = value.names
             data |= {"variable": f.name(name), "chain": _chain(value, name)}
+        case "series":
+            normaliser = Normaliser(goal.scope)
+            data["total"] = tidy(normaliser.value(whole_series(normaliser.value(data["sum"]))))
+        case "euler":
+            series = written(of_atom(zeta(proof["power"])))
+            data["fact"] = f.relate(series, "==", tidy(even_zeta(proof["power"])))
         case "enclosure":
             data["boxes"] = proof["cuts"].count(None)
     return data

@@ -24,6 +24,8 @@ def check_goal(goal: Goal, proof: dict[str, Any]) -> frozenset[str]:
         pending += zip((premise.goal for premise in needed), given, strict=True)
         if proof["rule"] == "z3":
             trusted.add("z3")
+        if proof["rule"] == "euler":
+            trusted.add(f"Euler's sum of the series 1/n**{proof['power']}")
         if proof["rule"] == "descent" and any(
             x.is_call("factorial") for x in nested(goal.sign.value)
         ):

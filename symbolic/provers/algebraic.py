@@ -8,7 +8,7 @@ from typing import Any
 from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.functions import has_compound_exponent
 from dpverify.core.algebra.polynomial import ONE, UNIT
-from dpverify.core.algebra.scope import Goal
+from dpverify.core.algebra.scope import Goal, Sign
 from dpverify.core.algebra.signs import evident, signs
 from dpverify.core.algebra.value import (
     UNITY,
@@ -23,7 +23,14 @@ from dpverify.core.algebra.value import (
 from dpverify.core.rules import premises
 from dpverify.core.rules.analysis import as_exponential
 from dpverify.core.rules.step import Rejected
-from dpverify.symbolic.provers.moves import Move, dividing, is_inequality, splitting, text
+from dpverify.symbolic.provers.moves import (
+    Move,
+    dividing,
+    is_inequality,
+    splitting,
+    statement,
+    text,
+)
 from dpverify.symbolic.provers.samples import points, seen, side_of
 
 _QUICK_DEGREE = 400
@@ -92,15 +99,18 @@ def factor(goal: Goal) -> Iterator[Move]:
     (value, relation), scope = goal.sign, goal.scope
     if not value:
         return
-    plain, others = UNITY, []
+    known, others = [], []
     for part, k in factors_of(value):
         possible = signs(part, scope) - ({0} if k < 0 else set())
         if possible in ({1}, {-1}) and (k > 0 or evident(part, "!=", scope)):
-            plain *= (part * constant(max(possible))) ** k
+            known.append((part * constant(max(possible))) ** k)
         else:
             others.append((part, k))
-    if plain != UNITY:
-        yield Move(dividing(goal, plain), final=True, rescales=bool(poly.names(value.bottom)))
+    if (plain := math.prod(known, start=UNITY)) != UNITY:
+        # Once multiplied out, a product of evident factors need not be evident.
+        divisors = [plain] if evident(plain, ">", scope) else known
+        steps = [step for divisor in divisors for step in dividing(goal, divisor)]
+        yield Move(steps, final=True, rescales=bool(poly.names(value.bottom)))
     elif len(others) > 1 or any(k != 1 for _, k in others):
         others.sort(key=lambda item: len(item[0].top))
         if relation in ("==", "!="):
@@ -123,6 +133,8 @@ def factor(goal: Goal) -> Iterator[Move]:
         side = side_of(part, scope) if k % 2 else 1
         if not side:
             yield Move([splitting(part, ">", "==", "<") if k > 0 else splitting(part)], 0.5)
+        elif len(others) == 1 and k == -1:
+            yield Move([{"rule": "have", "fact": statement(Sign(part * constant(side), ">"))}])
         else:
             first = ">" if relation == ">" or k < 0 else ">="
             taken = (part * constant(side)) ** (k if len(others) > 1 else 1 if k > 0 else -1)
@@ -137,7 +149,8 @@ def logarithms(goal: Goal) -> Iterator[Move]:
     """Take logs where that brings exponents down."""
     value, scope = goal.sign.value, goal.scope
     groups = grouped(value.top, lambda atom: atom.kind == "exp" and bool(atom.names))
-    if len(value.bottom) > 1 or not 2 <= len(groups) <= 4:
+    has_sum = any(x.is_call("Sum") for x in value.atoms)
+    if len(value.bottom) > 1 or not 2 <= len(groups) <= 4 or has_sum:
         return
     for m, c in groups.items():
         part = of_term(m) * c / Value(value.bottom, ONE)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import lru_cache
 from itertools import combinations, product
 
 from flint import ctx
@@ -28,7 +29,17 @@ from dpverify.core.errors import Undecided
 from dpverify.core.rules.step import Step
 from dpverify.symbolic.provers.algebraic import factors_of
 from dpverify.symbolic.provers.moves import Move, dividing, is_inequality, splitting, text
-from dpverify.symbolic.provers.samples import BITS, points, seen, side_of, sign_at
+from dpverify.symbolic.provers.samples import (
+    BITS,
+    BOTH,
+    bends_up,
+    points,
+    probe,
+    rises_and_falls,
+    seen,
+    side_of,
+    sign_at,
+)
 
 _MAX_DIVISORS = 5
 
@@ -39,6 +50,7 @@ def movable(goal: Goal) -> list[str]:
     return sorted(value.names - stiff) if is_inequality(goal) else []
 
 
+@lru_cache(maxsize=256)
 def _divisors(goal: Goal, name: str) -> list[Value]:
     """What to divide by so that differentiating removes a log, an erfc or a group of terms."""
     value = goal.sign.value
@@ -60,11 +72,9 @@ def _divisors(goal: Goal, name: str) -> list[Value]:
     return list(dict.fromkeys(varying))[:_MAX_DIVISORS]
 
 
-def _scaled(goal: Goal, name: str) -> Iterator[tuple[Value, Value]]:
-    """Divisors that seem positive, with the quotients."""
-    for divisor in _divisors(goal, name):
-        if side := side_of(divisor, goal.scope):
-            yield divisor * constant(side), goal.sign.value / divisor * constant(side)
+def _positive_divisors(goal: Goal, name: str) -> list[Value]:
+    sides = ((x, side_of(x, goal.scope)) for x in _divisors(goal, name))
+    return [x * constant(side) for x, side in sides if side]
 
 
 def _at(value: Value, name: str, point: Value, goal: Goal) -> Value | None:
@@ -72,6 +82,16 @@ def _at(value: Value, name: str, point: Value, goal: Goal) -> Value | None:
         return substituted(value, name, point, goal.scope)[0]
     except (Undecided, ZeroDivisionError):
         return None
+
+
+def _vanishes(value: Value, name: str, point: Value, goal: Goal) -> bool:
+    may = probe(value, name, point, goal.scope).contains(0)
+    return may and _at(value, name, point, goal) == ZERO
+
+
+def _is_singular(value: Value, name: str, point: Value, goal: Goal) -> bool:
+    may = not probe(value, name, point, goal.scope).is_finite()
+    return may and _at(value, name, point, goal) is None
 
 
 def _ends(goal: Goal, value: Value, name: str, side: int) -> list[Step]:
@@ -92,7 +112,7 @@ def _ends(goal: Goal, value: Value, name: str, side: int) -> list[Step]:
         if end in known or evident(gap, ">=", scope):
             strict = evident(gap, ">", scope) or (end, side, True) in bounds(name, scope)
             ends.append(
-                {"at": text(end), "open": strict, "limit": _at(value, name, end, goal) is None}
+                {"at": text(end), "open": strict, "limit": _is_singular(value, name, end, goal)}
             )
     return ends if known else [*ends, {"at": None}]
 
@@ -104,9 +124,13 @@ def _is_open(end: Step) -> bool:
 def monotone(goal: Goal) -> Iterator[Move]:
     """Move a variable to the end of its range at which the value is least."""
     for name in movable(goal):
-        for divisor, value in _scaled(goal, name):
+        for divisor in _positive_divisors(goal, name):
+            yield Move([], 1)
+            if rises_and_falls(goal.sign.value, divisor, name, goal.scope):
+                continue
+            value = goal.sign.value / divisor
             slope = derivative(value, name)
-            yield Move([], 1 + len(slope.top) // 3)
+            yield Move([], len(slope.top) // 3)
             side = side_of(slope, goal.scope)
             for end in _ends(goal, value, name, side) if side else ():
                 for steep in (False, True)[: 1 + (goal.sign.relation == ">" and _is_open(end))]:
@@ -116,7 +140,10 @@ def monotone(goal: Goal) -> Iterator[Move]:
 
 def concave(goal: Goal) -> Iterator[Move]:
     for name in movable(goal):
-        for divisor, value in list(_scaled(goal, name))[:3]:
+        for divisor in _positive_divisors(goal, name)[:3]:
+            if bends_up(goal.sign.value, divisor, name, goal.scope):
+                continue
+            value = goal.sign.value / divisor
             slope = derivative(value, name)
             if slope.names and (name not in slope.names or not side_of(slope, goal.scope)):
                 bend = derivative(slope, name)
@@ -143,19 +170,15 @@ def turning_points(goal: Goal) -> Iterator[Move]:
         ]
         for a, b in combinations(inner[:4], 2):
             guesses += [bound.end for bound in solved(Sign(a - b, ">="), name, scope)]
-        inside = [a for a in guesses if {-1, 1} <= seen(x - a, scope)]
-        found = [
-            a
-            for a in inside
-            if _at(value, name, a, goal) == ZERO or _at(slope, name, a, goal) == ZERO
-        ]
+        inside = [a for a in guesses if seen(x - a, scope) >= BOTH]
+        found = [a for a in inside if any(_vanishes(v, name, a, goal) for v in (value, slope))]
         divisors = _divisors(goal, name)
         slopes = [derivative(value / divisor, name) for divisor in divisors[:2]]
         for part, _ in (item for v in [*slopes, *divisors] if v for item in factors_of(v)):
             if name in part.names and not side_of(part, scope):
                 found += [bound.end for bound in solved(Sign(part, ">="), name, scope)]
         for rank, a in enumerate(dict.fromkeys(found)):
-            if {-1, 1} <= seen(x - a, scope):
+            if seen(x - a, scope) >= BOTH:
                 yield Move([splitting(x - a)], rank / 2)
 
 
@@ -167,7 +190,7 @@ def special_ends(goal: Goal) -> Iterator[Move]:
             if not bound.strict and not evident(gap, ">", goal.scope):
                 parts = [*_divisors(goal, name), goal.sign.value]
                 tight = parts if goal.sign.relation == ">" else parts[:-1]
-                if any(_at(part, name, bound.end, goal) == ZERO for part in tight):
+                if any(_vanishes(part, name, bound.end, goal) for part in tight):
                     yield Move([splitting(gap, "<=", ">")])
 
 
@@ -180,8 +203,8 @@ def stretches(goal: Goal) -> Iterator[Move]:
     sample = sorted(points(goal.scope, frozenset(names)), key=lambda point: point.values[name])
     places = [Fraction(int(p.values[name].p), int(p.values[name].q)) for p in sample]
     low, high = intervals.in_scope(variable(name), goal.scope)
-    for _, value in list(_scaled(goal, name))[:2]:
-        slope = derivative(value, name)
+    for divisor in _positive_divisors(goal, name)[:2]:
+        slope = derivative(goal.sign.value / divisor, name)
         with ctx.workprec(BITS):
             slopes = [sign_at(point, slope) for point in sample]
         known = [(place, sign) for place, sign in zip(places, slopes, strict=True) if sign]

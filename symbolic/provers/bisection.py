@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import product
+
+from flint import arb
 
 from dpverify.core.algebra import intervals
 from dpverify.core.algebra.intervals import Interval
@@ -13,10 +16,12 @@ from dpverify.symbolic.provers.moves import Move, is_inequality
 _MAX_BOXES = 600
 _MAX_HALVINGS = 16
 _FAR = 256
+_TIP = arb(2) ** -30
 
 
 def bisect(goal: Goal) -> Iterator[Move]:
-    """Depth first, so a point where the sides touch is met early and ends the attempt."""
+    """The corners come first, since that is where the sides touch most often. Then depth first,
+    so that any other such point is met early and ends the attempt."""
     names = sorted(goal.sign.value.names)
     if not is_inequality(goal) or not 0 < len(names) <= 3:
         return
@@ -24,6 +29,10 @@ def bisect(goal: Goal) -> Iterator[Move]:
     pending = [(whole_box(goal), 0)]
     if len(names) > 1 and not all(end.is_finite() for x in pending[0][0].values() for end in x):
         return
+    for corner in product(*map(_tips, pending[0][0].values())):
+        yield Move([], 1 + len(goal.sign.value.top) // 8)
+        if not holds_on(goal, dict(zip(names, corner, strict=True))):
+            return
     while pending:
         yield Move([], 1 + len(goal.sign.value.top) // 8)
         box, depth = pending.pop()
@@ -37,6 +46,17 @@ def bisect(goal: Goal) -> Iterator[Move]:
         cuts.append([name, str(point)])
         pending += [(half, depth + 1) for half in halves(box, name, point)]
     yield Move([{"rule": "enclosure", "cuts": cuts}])
+
+
+def _tips(interval: Interval) -> list[Interval]:
+    """A piece at each end, shorter than any that halving will reach."""
+    low, high = interval
+    step = min(arb(1), (high - low).mid()) * _TIP if low.is_finite() and high.is_finite() else _TIP
+    far = 4 * max([arb(_FAR), *(abs(end) for end in interval if end.is_finite())])
+    return [
+        (low, (low + step).upper() if low.is_finite() else -far),
+        ((high - step).lower() if high.is_finite() else far, high),
+    ]
 
 
 def _middle(interval: Interval) -> Fraction | None:

@@ -7,7 +7,7 @@ from dpverify.core.algebra import intervals
 from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.calculus import bounds, eliminated, solved
 from dpverify.core.algebra.polynomial import ONE, UNIT, Atom
-from dpverify.core.algebra.scope import Goal, Sign
+from dpverify.core.algebra.scope import Goal, Scope, Sign
 from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import (
     UNITY,
@@ -21,6 +21,7 @@ from dpverify.core.algebra.value import (
     variable,
 )
 from dpverify.core.rules.step import names_of
+from dpverify.symbolic.provers.algebraic import factors_of
 from dpverify.symbolic.provers.moves import (
     Move,
     is_inequality,
@@ -131,9 +132,16 @@ def branches(goal: Goal) -> Iterator[Move]:
                     return
         else:
             value = first if atom.name == "Abs" else first - atom.args[1]
-            if not evident(value, ">=", goal.scope) and not evident(-value, ">=", goal.scope):
+            if _may_turn(value, goal.scope):
+                if _may_turn(value, goal.scope.assuming(Sign(value, ">="))):
+                    parts = (x for x, _ in factors_of(value) if _may_turn(x, goal.scope))
+                    value = next(parts, value)
                 yield Move([splitting(value)], final=True)
                 return
+
+
+def _may_turn(value: Value, scope: Scope) -> bool:
+    return not evident(value, ">=", scope) and not evident(-value, ">=", scope)
 
 
 def floors(goal: Goal) -> Iterator[Move]:

@@ -1,7 +1,7 @@
 """Points of a scope, at which a guess is tried before any work goes into proving it."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
 from flint import arb, ctx, fmpq
@@ -12,12 +12,15 @@ from dpverify.core.algebra.scope import Goal, Scope
 from dpverify.core.algebra.signs import ALLOWED
 from dpverify.core.algebra.value import Value, of_atom
 from dpverify.core.algebra.writing import written
-from dpverify.core.enclose import apply, enclose, power, rational
+from dpverify.core.enclose import apply, enclose, integer, power, rational
 
 BITS = 160
+BOTH = frozenset({-1, 1})
 _COUNT = 29
 _TRIES = 6
-_MAX_TERMS = 300
+_MAX_TERMS = 80
+#: The step of a finite difference, relative to the variable.
+_STEP = fmpq(1, 2**36)
 #: Where a sample stands in a bounded range, and how far it is from the end of an unbounded one.
 _SHARES = [fmpq(k, 10**4) for k in (2, 30, 150, *range(430, 9800, 431), 9800, 9930, 9987, 9998)]
 _REACHES = [
@@ -65,9 +68,13 @@ class Point:
     def _atom(self, atom: Atom) -> Any:
         if atom.kind == "var":
             return self.values[atom.name] if atom.names else arb.pi()
-        if atom.is_call("Sum") and not self.of(atom.args[3] - atom.args[2]) < _MAX_TERMS:
-            return arb.nan()
-        if atom.is_call("Sum", "near", "floor", "ceiling", "binomial"):
+        if atom.is_call("Sum"):
+            if not self.of(atom.args[3] - atom.args[2]) < _MAX_TERMS:
+                return arb.nan()
+            inexact = atom.names - atom.args[2].names - atom.args[3].names  # Balls are quicker.
+            balls = {x: arb(self.values[x]) for x in inexact if integer(self.values[x]) is None}
+            return enclose(written(of_atom(atom)), {**self.values, **balls})
+        if atom.is_call("near", "floor", "ceiling", "binomial"):
             return enclose(written(of_atom(atom)), self.values)
         args = [self.of(arg) for arg in atom.args]
         if atom.kind != "call":
@@ -156,16 +163,55 @@ def _meets(point: Point, scope: Scope, name: str | None = None) -> bool:
 
 
 def seen(value: Value, scope: Scope) -> frozenset[int]:
-    """The signs that `value` certainly takes at the points of `scope`."""
+    """The signs that `value` certainly takes at the points of `scope`; zero may be left out
+    where it takes both others."""
     found: frozenset[int] | None = scope.memo.get(("seen", value))
     if found is None:
-        sample = points(scope, value.names)
-        tiny = 2.0**-90 * any(fact.relation == "==" for fact in scope.facts)
-        with ctx.workprec(BITS):
-            balls = [point.of(value) for point in sample]
-            signs = {1 if x > tiny else -1 if x < -tiny else 0 if x.is_zero() else 2 for x in balls}
-        found = scope.memo["seen", value] = frozenset(signs - {2})
+        balls = (point.of(value) for point in points(scope, value.names))
+        found = scope.memo["seen", value] = frozenset(_signs(balls, scope))
     return found
+
+
+def _signs(balls: Iterable[Any], scope: Scope, enough: Set[int] = BOTH) -> set[int]:
+    """The certain signs of balls that are computed on demand, until there are `enough`."""
+    tiny = 2.0**-90 * any(fact.relation == "==" for fact in scope.facts)
+    found: set[int] = set()
+    with ctx.workprec(BITS):
+        for x in balls:
+            found |= {1} if x > tiny else {-1} if x < -tiny else {0} if x.is_zero() else set()
+            if found >= enough:
+                break
+    return found
+
+
+def _nearby(top: Value, bottom: Value, name: str, scope: Scope) -> Iterator[list[Any]]:
+    """The quotient just below, at and just above each point at which the variable has room."""
+    rows = scope.memo.setdefault(("nearby", name), {})
+    for point in points(scope, top.names):
+        if point not in rows:
+            x = point.values[name]
+            row = [point.with_value(name, x + side * _STEP * (abs(x) or 1)) for side in (-1, 1)]
+            rows[point] = [row[0], point, row[1]] * all(_meets(y, scope, name) for y in row)
+        if rows[point]:
+            yield [y.of(top) / y.of(bottom) for y in rows[point]]
+
+
+def rises_and_falls(top: Value, bottom: Value, name: str, scope: Scope) -> bool:
+    """Whether a quotient is seen to do both. Differences are far cheaper than derivatives."""
+    return _signs((c - a for a, _, c in _nearby(top, bottom, name, scope)), scope) >= BOTH
+
+
+def bends_up(top: Value, bottom: Value, name: str, scope: Scope) -> bool:
+    bends = (a + c - 2 * b for a, b, c in _nearby(top, bottom, name, scope))
+    return 1 in _signs(bends, scope, {1})
+
+
+def probe(value: Value, name: str, at: Value, scope: Scope) -> Any:
+    """A ball for `value` at one point, with the variable moved to `at`."""
+    with ctx.workprec(BITS):
+        for point in points(scope, value.names | at.names)[:1]:
+            return Point({**point.values, name: point.of(at)}).of(value)
+    return arb.nan()
 
 
 def side_of(value: Value, scope: Scope) -> int:
@@ -183,4 +229,4 @@ def crosses_zero(goal: Goal) -> bool:
     (value, relation), scope = goal.sign, goal.scope
     if relation != "!=" or any(fact.relation == "!=" for fact in scope.facts):
         return False
-    return not value.names <= scope.integers and {-1, 1} <= seen(value, scope)
+    return not value.names <= scope.integers and seen(value, scope) >= BOTH

@@ -105,6 +105,9 @@ def test_a_verdict_says_what_it_rests_on():
     assert "Stirling" in dv.prove(stirling, given="n >= 1", integers="n", timeout=None).reason
     assert dv.prove("x*y <= 1", given="x**2 + y**2 == 2", timeout=None).rests_on == ("z3",)
     assert dv.prove("1 + x <= exp(x)", timeout=None).rests_on == ()
+    squares = {"given": "n >= 1", "integers": "n", "timeout": None}
+    assert "Euler" in dv.prove("Sum(1/i**2, (i, 1, n)) <= pi**2/6", **squares).reason
+    assert dv.prove("Sum(1/i**2, (i, 1, n)) <= 2", **squares).rests_on == ()
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,10 @@ def substitute(old, by, where, having=()):
 
 LEMMA = {"rule": "lemma", "claim": "u**2 <= u", "given": ["u >= 0", "u <= 1"], "at": {"u": "x"}}
 BINOMIAL = "Sum(2**i/(factorial(i)*factorial(n - i)), (i, 0, n))"
+SHORT = "Sum(1/((i + 1)*(n + 1 - i)*factorial(i)*factorial(n - i)), (i, 0, n))"
+SHIFTED = {"rule": "binomial", "sum": SHORT, "index": "j", "x": "1", "y": "1"}
+SHIFTED |= {"weights": ["1/factorial(n + 2)"]}
+POISSON = "Sum(x**i/factorial(i), (i, 0, n))"
 STEPS = [
     ({"rule": "evident"}, "x**2 >= 0", "x**2 > 0"),
     ({"rule": "evident"}, "x + y > 0; x > y; y >= 0", "x + y > 0; x >= y; y >= 0"),
@@ -148,6 +152,21 @@ STEPS = [
         f"{BINOMIAL} == 3**n/factorial(n); n >= 0",
         f"{BINOMIAL} == 2**n/factorial(n); n >= 0",
     ),
+    (
+        {**SHIFTED, "before": 1, "beyond": 1},
+        f"{SHORT} == (2**(n + 2) - 2)/factorial(n + 2); n >= 0",
+        f"{SHORT} == (2**(n + 2) - 1)/factorial(n + 2); n >= 0",
+    ),
+    (
+        {"rule": "series", "sum": POISSON, "index": "j"},
+        f"{POISSON} <= exp(x); x > 0; n >= 0",
+        f"{POISSON} <= exp(x); x < 0; n >= 0",
+    ),
+    (
+        {"rule": "euler", "power": 4},
+        "Sum(1/i**4, (i, 1, oo)) == pi**4/90",
+        "Sum(1/i**4, (i, 2, oo)) == pi**4/90",
+    ),
     ({"rule": "z3"}, "x*y <= 1; x**2 + y**2 <= 2", "x*y < 1; x**2 + y**2 <= 2"),
     ({"rule": "z3"}, "sqrt(x) <= 2; 0 <= x <= 4", "sqrt(x) <= 2; 0 <= x <= 5"),
 ]
@@ -174,6 +193,9 @@ def test_every_rule_has_a_near_miss():
         ("x - 1 >= 0; x >= 0", monotone(end("x + 1"))),
         ("x**2 >= x; x >= 0", {"rule": "induction", "variable": "x", "start": "0"}),
         ("x > 0", {"rule": "trust me"}),
+        *(("x > 0", {"rule": "euler", "power": s}) for s in (-2, 0, 3, 2.0, 10**9)),
+        *((f"{SHORT} > 0; n >= 0", {**SHIFTED, "before": k}) for k in (-1, 0.5, 10**9)),
+        *((f"{SHORT} > 0; n >= 0", {**SHIFTED, "beyond": k}) for k in (-1, 0.5, 10**9)),
     ],
 )
 def test_a_malformed_step_is_rejected(text, step):

@@ -46,6 +46,9 @@ Sum(a**i, (i, 0, oo)) == 1/(1 - a); Sum((1 - a)*a**i, (i, 0, oo)) == 1
 Sum(i*a**i, (i, 1, oo)) == a/(1 - a)**2; Sum(1/sqrt(i), (i, 1, k)) <= 2*sqrt(k)
 Sum(a**i/factorial(i), (i, 0, oo)) == exp(a); Sum(a**(i - 1)/factorial(i), (i, 1, oo)) > 0
 Sum(a/i, (i, 1, k)) <= Sum(a, (i, 1, k + 1)); (-1)**(k + 1) == -(-1)**k; floor(2**k) == 2**k
+Sum(binomial(k, i)*a**i/(i + 1), (i, 0, k)) == ((1 + a)**(k + 1) - 1)/(a*(k + 1))
+Sum(binomial(k, i)*a**i, (i, 1, k - 1)) == (1 + a)**k - 1 - a**k; Sum(1/i**2, (i, 1, k)) < pi**2/6
+Sum(a**i/factorial(i), (i, 0, k)) <= exp(a); Sum(a/(i*(i + 1)), (i, 1, oo)) == a
 """.strip().replace("\n", "; ").split("; ")  # fmt: skip
 
 _FUNCTIONS = [

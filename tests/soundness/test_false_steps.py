@@ -48,6 +48,10 @@ def binomial(term, x, first=0, weights=("1",)):
     return by("binomial", sum=total, x=x, y="1", weights=weights, index="k")
 
 
+def series(total):
+    return by("series", sum=total, index="k")
+
+
 def termwise(*ends):
     return by("termwise", index="k", ends=list(ends))
 
@@ -60,6 +64,11 @@ Z3, EVIDENT, DESCENT = by("z3"), by("evident"), by("descent", variable="n")
 SQUARES, POWERS = "Sum(i**2, (i, 1, n))", "Sum(binomial(n, i)*2**i, (i, 0, n))"
 SQUARED = "(k - 1)*k*(2*k - 1)/6"
 SERIES = "Sum((1 - x)*x**i, (i, 0, oo))"
+SHORT = "Sum(1/((n + 1 - i)*factorial(i)*factorial(n - i)), (i, 0, n))"
+STOPS_SHORT = by(
+    "binomial", sum=SHORT, index="k", x="1", y="1", weights=["1/factorial(n + 1)"], beyond=1
+)
+TURNING = "Sum((-1/2)**i, (i, 0, n))"
 ODD = by("cases", on="floor(k)", relations=["<=", ">"])
 ROOT_IN_SUM = by("have", EVIDENT, Z3, fact="Sum(sqrt(x), (i, 0, floor(y**2))) >= 0")
 
@@ -184,6 +193,12 @@ FLAWS = [
     ("an undefined weight", f"x*{POWERS} >= 0; n >= 0; x <= 0", binomial("2**i", "2", weights=["1 + sqrt(x)"]) | {"from": [Z3, Z3]}),
     ("a weight that varies", "Sum(binomial(n, i)/(2*i - 1), (i, 0, n)) != 0; n >= 1", binomial("1/(2*i - 1)", "1", weights=["1/(2*floor(k) - 1)"]) | {"from": [ODD, EVIDENT, EVIDENT, Z3]}),
     ("a binomial sum from a variable", "Sum(binomial(n, i), (i, floor(x**2), n)) == 2**n; n >= floor(x**2)", binomial("1", "1", first="floor(x**2)")),
+    ("a binomial sum that stops short", f"{SHORT} == 2**(n + 1)/factorial(n + 1); n >= 0", STOPS_SHORT),
+    ("a series with negative terms", f"{TURNING} <= 2/3; n >= 0", series(TURNING)),
+    ("a series that turns negative later", f"{TURNING} <= 2/3; n >= 0; n <= 0", series(TURNING)),
+    ("a series that diverges", "Sum(x**i, (i, 0, n)) <= 1/(1 - x); n >= 0; x > 1", series("Sum(x**i, (i, 0, n))")),
+    ("a series as a lower bound", "Sum(1/i**2, (i, 1, n)) >= 3/2; n >= 1", series("Sum(1/i**2, (i, 1, n))")),
+    ("a series from the wrong start", "Sum(1/i**2, (i, 1, n)) <= 1; n >= 2", series("Sum(1/i**2, (i, 2, n))")),
     ("a negative weight", "x <= 0; x >= 0", by("combination", weights=[[0, "-1"]])),
     ("a weak combination", "x + y > 0; x >= 0; y >= 0", by("combination", weights=[[0, "1"], [1, "1"]])),
     ("an equation by combination", "x == 0; x >= 0", by("combination", weights=[[0, "1"]])),
@@ -233,6 +248,8 @@ def test_a_flawed_proof_of_a_false_claim_is_rejected(text, step):
         (f"{SQUARES} >= n; n >= 0", telescope(SQUARES, "k", ">=")),
         (f"{SQUARES} >= 0; n >= 0", termwise("1", "n + 1")),
         (f"{POWERS} == 3**n; n >= 0", binomial("2**i", "2")),
+        (f"{SHORT} == (2**(n + 1) - 1)/factorial(n + 1); n >= 0", STOPS_SHORT),
+        ("Sum(x**i, (i, 0, n)) <= 1/(1 - x); x > 0; x < 1", series("Sum(x**i, (i, 0, n))")),
     ],
 )
 def test_the_same_steps_prove_true_claims(text, step):

@@ -141,6 +141,8 @@ def _of_atom(atom: Atom, box: Box, known: dict[Any, Interval]) -> Interval:
         case "erfc":
             low, high = around(high.erfc(), low.erfc())
             return max(low, _ZERO), min(high, arb(2))
+        case "zeta":  # It falls, and its argument is at least 2.
+            return around(high.zeta(), low.zeta())
         case "Abs":
             return _absolute(args[0])
         case "Min" | "Max":

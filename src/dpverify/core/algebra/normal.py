@@ -179,7 +179,7 @@ class Normaliser:
             return functions.exp(self.again(atom.args[0]) * constant(exponent))
         elif atom.kind == "root":
             base = self.again(atom.args[0])
-        elif atom.kind == "var" or atom.is_call("near"):
+        elif atom.kind == "var" or atom.is_call("near", "zeta"):
             base = of_atom(atom)
         elif exponent != 1:
             base = self._atom(atom, 1)
@@ -256,6 +256,8 @@ class Normaliser:
             self.conditions += conditions
             return there
 
+        if series.poles(term, name):
+            return series.rational_series(term, name, start, at)
         parts, below = [], functions.opaque("factorial", variable(name))
         if below.atom in term.atoms and start.rational in range(discrete.MAX_WRITTEN_OUT):
             for polynomial, power, r in series.geometric_parts(term * below, name):

@@ -34,7 +34,7 @@ class Atom:
     | call | the function `name` at `args` | integers |
 
     A `Sum` has the arguments term, index, first and last. The call `pow` is a power whose base
-    is not known to be positive.
+    is not known to be positive, and `zeta` is the sum of 1/n**s for a whole s >= 2.
 
     `key` orders atoms the same way in every process, and deep ones without looking inside.
     `names` are the free variables.

@@ -1,10 +1,12 @@
-"""Closed forms for sums of a polynomial times a geometric term, and for the exponential series."""
+"""Takes the term of a sum apart, into parts whose sums have closed forms."""
 
+from collections.abc import Callable
+from fractions import Fraction
 from typing import NamedTuple
 
 from dpverify.core.algebra import discrete, functions
 from dpverify.core.algebra import polynomial as poly
-from dpverify.core.algebra.polynomial import Monomial
+from dpverify.core.algebra.polynomial import Atom, Monomial
 from dpverify.core.algebra.value import (
     UNITY,
     ZERO,
@@ -14,11 +16,15 @@ from dpverify.core.algebra.value import (
     grouped,
     linear,
     named,
+    of_atom,
     of_term,
     quotient,
+    total,
     variable,
 )
 from dpverify.core.errors import Undecided
+
+_MAX_POLES = 16
 
 
 class Geometric(NamedTuple):
@@ -55,7 +61,46 @@ def _ratio(m: Monomial, name: str) -> Value:
 
 
 def _beyond() -> Undecided:
-    return Undecided("the only endless sums with a closed form are geometric or exponential")
+    return Undecided(
+        "the only endless sums with a closed form are geometric or exponential, "
+        "or like those of 1/n**2 and 1/(n*(n + 1)) from a fixed start"
+    )
+
+
+def zeta(s: int) -> Atom:
+    """The sum of 1/n**s over n >= 1, for s >= 2."""
+    return poly.atom("call", "zeta", (constant(s),))
+
+
+def poles(term: Value, name: str) -> int:
+    """The degree of the denominator, if `term` is a rational function of the index. Else 0."""
+    if any(name in x.names and x.kind != "var" for x in term.atoms):
+        return 0
+    return _leading_term(quotient(poly.cleared(*term)[1]), name)[0]
+
+
+def rational_series(
+    term: Value, name: str, start: Value, at: Callable[[Value, Value], Value]
+) -> Value:
+    """The sum from a fixed `start` of partial fractions c/(i + a)**s, with start + a = 1, 2, ...
+
+    Each gives c*zeta(s), less its first terms. For s = 1 the weights c must add up to zero, and
+    then their harmonic series cancel. `at` puts a value in place of the index.
+    """
+    if start.rational is None or poles(term, name) > _MAX_POLES:
+        raise _beyond()
+    parts, harmonic = [], ZERO
+    for base in range(1, discrete.MAX_WRITTEN_OUT):
+        line = variable(name) - start + constant(base)
+        for s in range(poles(term, name), 0, -1):
+            if poles(term * line**s, name) == poles(term, name) - s:
+                c = at(term * line**s, start - constant(base))
+                term, harmonic = term - c / line**s, harmonic + (c if s == 1 else ZERO)
+                head = constant(sum(Fraction(1, n**s) for n in range(1, base)))
+                parts.append(c * ((of_atom(zeta(s)) if s > 1 else ZERO) - head))
+    if term or harmonic:
+        raise _beyond()
+    return total(parts)
 
 
 def antidifference(part: Geometric, name: str) -> Value:

@@ -33,6 +33,8 @@ RULES: dict[str, Callable[[Goal, Step], list[Premise]]] = {
     "termwise": sums.termwise,
     "telescope": sums.telescope,
     "binomial": sums.binomial,
+    "series": sums.series,
+    "euler": sums.euler,
     "z3": solver.z3_agrees,
 }
 

@@ -1,6 +1,11 @@
-"""Induction, telescoping and the binomial theorem."""
+"""Induction, telescoping, the binomial theorem, and series."""
 
+import math
+from fractions import Fraction
 from itertools import pairwise
+from typing import Any
+
+from flint import fmpq
 
 from dpverify.core import formula as f
 from dpverify.core.algebra.calculus import Bound, bounds, eliminated
@@ -9,6 +14,7 @@ from dpverify.core.algebra.limits import limit
 from dpverify.core.algebra.normal import Normaliser, domain, named, over_range, substituted
 from dpverify.core.algebra.polynomial import Atom
 from dpverify.core.algebra.scope import Goal, Sign, shared
+from dpverify.core.algebra.series import zeta
 from dpverify.core.algebra.value import (
     UNITY,
     Value,
@@ -20,6 +26,7 @@ from dpverify.core.algebra.value import (
     total,
     variable,
 )
+from dpverify.core.algebra.writing import written
 from dpverify.core.rules.step import (
     Premise,
     Rejected,
@@ -161,15 +168,17 @@ def binomial(goal: Goal, step: Step) -> list[Premise]:
     """The sum of k*(k-1)*...*(k-j+1)*binomial(n, k)*x**k*y**(n-k) over k from 0 to n is
     n*(n-1)*...*(n-j+1)*x**j*(x+y)**(n-j): the binomial theorem, differentiated j times in x.
 
-    The term of the `sum` is such terms for j = 0, 1, ..., times the `weights`. If it starts
-    after zero, the terms before are taken off.
+    The terms of the `sum` are such terms for j = 0, 1, ..., times the `weights`, for all k but the
+    first `before` and the last `beyond`. Those are taken off. By default k is the sum's own index.
     """
     (atom, index, conditions), scope = _sum_in(goal, step), goal.scope
     term, bound_index, first, last = atom.args
-    require(first.rational in range(MAX_WRITTEN_OUT), "the sum does not start near zero")
+    counts: list[Any] = [step.get("before", first.rational), step.get("beyond", 0)]
+    require(all(x in range(MAX_WRITTEN_OUT) for x in counts), "too many terms are missing")
+    before, beyond = map(int, counts)
     x, y, *weights = parts = [parsed(text) for text in (step["x"], step["y"], *step["weights"])]
-    require(not {index, "n#"} & set(f.names_in(*parts)), "a coefficient depends on the index")
-    k, n = f.name(index), f.name("n#")
+    require(index not in f.names_in(*parts), "a coefficient depends on the index")
+    k, n = f.name("k#"), f.name("n#")
     terms, closed = [], []
     for j, weight in enumerate(weights):
         below, above = ([f.sub(z, f.number(m)) for m in range(j)] for z in (k, n))
@@ -177,16 +186,54 @@ def binomial(goal: Goal, step: Step) -> list[Premise]:
         terms.append(f.mul(weight, *below, f.call("binomial", n, k), *powers))
         whole = f.power(f.add(x, y), f.sub(n, f.number(j)))
         closed.append(f.mul(weight, *above, f.power(x, f.number(j)), whole))
-    inside = over_range(scope, index, first, last)
-    within, outside = (Normaliser(s, {named("n#"): last}) for s in (inside, scope))
-    (bound_name,) = bound_index.names
-    gap = substituted(term, bound_name, variable(index), inside)[0] - within.value(f.add(*terms))
-    head = (f.add(*terms).substitute({index: f.number(m)}) for m in range(int(first.offset)))
-    value = outside.value(f.sub(f.add(*closed), f.add(*head)))
+    inside, i = over_range(scope, index, first, last), variable(index)
+    top = {named("n#"): last - first + constant(before + beyond)}
+    within = Normaliser(inside, {**top, named("k#"): i - first + constant(before)})
+    outside = Normaliser(scope, top)
+    gap = substituted(term, min(bound_index.names), i, inside)[0] - within.value(f.add(*terms))
+    missing = [*map(f.number, range(before)), *(f.sub(n, f.number(m)) for m in range(beyond))]
+    taken_off = (f.add(*terms).substitute({"k#": at}) for at in missing)
+    value = outside.value(f.sub(f.add(*closed), f.add(*taken_off)))
     return [
         *conditions,
-        premise("range", scope, last - first + constant(int(bool(first))), ">="),
+        premise("range", scope, last - first + constant(int(bool(missing))), ">="),
         *defined([*within.conditions, *outside.conditions], goal),
         premise("term", inside, gap, "=="),
         _concluding(goal, atom, "==", value),
     ]
+
+
+def series(goal: Goal, step: Step) -> list[Premise]:
+    """If no term is negative, however far the `sum` is carried on, it is at most its series."""
+    (atom, index, conditions), scope = _sum_in(goal, step), goal.scope
+    term, bound_index, first, _ = atom.args
+    onward = over_range(scope, index, first, None)
+    each, needed = substituted(term, min(bound_index.names), variable(index), onward)
+    normaliser = Normaliser(scope)
+    closed = normaliser.value(whole_series(of_atom(atom)))
+    return [
+        *conditions,
+        *defined([*needed, *normaliser.conditions]),
+        premise("term", onward, each, ">="),
+        _concluding(goal, atom, "<=", closed),
+    ]
+
+
+def whole_series(finite: Value) -> f.Formula:
+    """The same sum without an end."""
+    term, span = written(finite).args
+    return f.call("Sum", term, f.Formula("tuple", (*span.args[:2], parsed("oo"))))
+
+
+def euler(goal: Goal, step: Step) -> list[Premise]:
+    """For an even `power` s, the sum of 1/n**s over n >= 1 is `even_zeta(s)` (Euler 1740)."""
+    s = step["power"]
+    require(type(s) is int and s in range(2, MAX_WRITTEN_OUT, 2), "the power is not small and even")
+    return [_concluding(goal, zeta(s), "==", even_zeta(s))]
+
+
+def even_zeta(s: int) -> Value:
+    """|B|*(2*pi)**s/(2*s!), where B is the Bernoulli number of index s: pi**2/6 for s = 2."""
+    bernoulli = abs(fmpq.bernoulli(s))
+    weight = Fraction(int(bernoulli.p) * 2**s, int(bernoulli.q) * 2 * math.factorial(s))
+    return constant(weight) * variable("pi") ** s

@@ -22,6 +22,15 @@ _MAX_DEPTH, _MAX_NODES, _MAX_STEPS = 3, 50, 8
 _ROUTINE = ("defined", "range", "same", "applies", "side")
 _ZERO = f.number(0)
 _THROUGH = {"exp": "Take the exponential of", "log": "Take the logarithm of"}
+#: The ideas that are named even where the steps are only summed up.
+_METHODS = {
+    "induction": "induction",
+    "telescope": "a telescoping sum",
+    "termwise": "a comparison term by term",
+    "binomial": "the binomial theorem",
+    "series": "a whole series",
+    "euler": "Euler's formula",
+}
 _LEADS = {
     "fact": "First, ",
     "then": "With that, ",
@@ -218,6 +227,11 @@ def _opening(step: Argument, gap: Words) -> Words | None:
             return ["The sum ", data["sum"], " telescopes", compare, data["partial"], ". "]
         case "binomial":
             return ["Apply the binomial theorem to ", data["sum"], ". "]
+        case "series":
+            whole = " is at most its whole series, "
+            return ["With no negative term, the sum ", data["sum"], whole, data["total"], ". "]
+        case "euler":
+            return ["We use Euler's formula ", data["fact"], ". "]
         case "z3":
             return ["The solver z3 finds that no real values break this. "]
     return None
@@ -314,9 +328,13 @@ def _value(step: Argument, formula: Formula) -> Value:
 
 
 def _summed_up(step: Argument) -> str:
-    steps = f"{count} more steps" if (count := _count(step)) > 1 else "one more step"
-    return f"This takes {steps} of exact arithmetic, which the checker has replayed. "
+    rules = _rules(step)
+    steps = f"{len(rules)} more steps" if len(rules) > 1 else "one more step"
+    methods = [_METHODS[rule] for rule in dict.fromkeys(rules) if rule in _METHODS]
+    using = f" (using {''.join(map(str, listed(methods)))})" if methods else ""
+    return f"This takes {steps} of exact arithmetic{using}, which the checker has replayed. "
 
 
-def _count(step: Argument) -> int:
-    return (step.rule != "evident") + sum(map(_count, step.premises))
+def _rules(step: Argument) -> list[str]:
+    below = [rule for premise in step.premises for rule in _rules(premise)]
+    return below if step.rule == "evident" else [step.rule, *below]

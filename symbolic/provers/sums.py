@@ -1,6 +1,5 @@
 """Tactics for sums and factorials: closed forms, comparison with an integral, and induction."""
 
-import math
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cmp_to_key
@@ -14,7 +13,7 @@ from dpverify.core.algebra.normal import (
 )
 from dpverify.core.algebra.polynomial import Atom
 from dpverify.core.algebra.scope import Goal, Scope
-from dpverify.core.algebra.series import antidifference, falling_weights, geometric_parts
+from dpverify.core.algebra.series import antidifference, geometric_parts, poles
 from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import (
     UNITY,
@@ -38,12 +37,13 @@ from dpverify.symbolic.provers.moves import (
     splitting,
     text,
 )
+from dpverify.symbolic.provers.piecewise import related
 from dpverify.symbolic.provers.samples import side_of
 
 _HALF = constant(Fraction(1, 2))
 
 
-def _opened(goal: Goal) -> Iterator[tuple[Atom, str, Value, Scope]]:
+def opened(goal: Goal) -> Iterator[tuple[Atom, str, Value, Scope]]:
     """Each sum, with a new index, its term in that index, and the scope in which that runs."""
     name = new_name(goal, "j")
     for atom in nested(goal.sign.value):
@@ -53,17 +53,23 @@ def _opened(goal: Goal) -> Iterator[tuple[Atom, str, Value, Scope]]:
             yield atom, name, substituted(term, min(index.names), variable(name), inside)[0], inside
 
 
+def weight_of(atom: Atom, goal: Goal) -> Value:
+    """The coefficient of `atom` in the goal."""
+    top, bottom = goal.sign.value
+    weights = grouped(top, {atom}.__contains__)
+    return weights.get(poly.monomial({atom: 1}), ZERO) / Value(bottom, poly.ONE)
+
+
 def _telescoping(atom: Atom, name: str, partial: Value, relation: str, skip: int = 0) -> Move:
     step = {"rule": "telescope", "sum": text(of_atom(atom)), "index": name}
     return Move([{**step, "partial": text(partial), "relation": relation, "skip": skip}])
 
 
 def closed_forms(goal: Goal) -> Iterator[Move]:
-    for atom, name, term, inside in _opened(goal):
+    for atom, name, term, inside in opened(goal):
         try:
             (part,) = geometric_parts(term, name)
         except (Undecided, ValueError):
-            yield from _binomial(atom, name, term, inside)
             yield from _collapsing(atom, name, term, inside)
             continue
         if (ratio := part.ratio) == UNITY or evident(ratio - UNITY, "!=", goal.scope):
@@ -74,10 +80,17 @@ def closed_forms(goal: Goal) -> Iterator[Move]:
 
 
 def _collapsing(atom: Atom, name: str, term: Value, scope: Scope) -> Iterator[Move]:
-    """Try the term times each of its own denominators, and a few more, as an antidifference."""
+    """Try the term times each of its own denominators, and a few more, as an antidifference.
+
+    One is Gosper's first guess: if successive terms have the ratio a(i)/b(i), the factor b(i - 1).
+    """
     i = variable(name)
     lines = [i, *(x for x, _ in factors_of(term) if linear(x, name))]
     guesses = [term * line for line in lines] + [UNITY / line for line in lines]
+    ratio = substituted(term, name, i + UNITY, scope)[0] / term
+    if poles(ratio, name):
+        below = Value(poly.cleared(*ratio)[1], poly.ONE)
+        guesses.append(term * substituted(below, name, i - UNITY, scope)[0])
     if [x.name for x in term.atoms] == ["log"] and linear(line := term.atoms[0].args[0], name):
         guesses.append(functions.log(discrete.factorial(line - UNITY, scope), scope))
     for guess in dict.fromkeys([term, *guesses]):
@@ -85,26 +98,6 @@ def _collapsing(atom: Atom, name: str, term: Value, scope: Scope) -> Iterator[Mo
         if ratio and name not in ratio.names:
             yield _telescoping(atom, name, guess / ratio, "==")
             return
-
-
-def _binomial(atom: Atom, name: str, term: Value, scope: Scope) -> Iterator[Move]:
-    """Match the term to a polynomial times binomial(n, k)*x**k*y**(n - k)."""
-    k, n = variable(name), atom.args[3]
-    if atom.args[2].names or not any(x.is_call("factorial") for x in term.atoms):
-        return
-    rest = term / discrete.binomial(n, k, scope)
-    powers = [x for x in rest.atoms if x.is_call("pow")]
-    x = math.prod((p.args[0] for p in powers if p.args[1] == k), start=UNITY)
-    y = math.prod((p.args[0] for p in powers if p.args[1] == n - k), start=UNITY)
-    rest /= math.prod(map(of_atom, powers), start=UNITY)
-    try:
-        ((polynomial, power, ratio),) = geometric_parts(rest, name)
-    except (Undecided, ValueError):
-        return
-    if substituted(power, name, ZERO, scope)[0] == UNITY:
-        x, weights = x * ratio, falling_weights(polynomial, name)
-        step = {"rule": "binomial", "sum": text(of_atom(atom)), "index": name}
-        yield Move([{**step, "x": text(x), "y": text(y), "weights": [text(w) for w in weights]}])
 
 
 def _antiderivative(term: Value, name: str, scope: Scope) -> Value | None:
@@ -129,11 +122,8 @@ def _antiderivative(term: Value, name: str, scope: Scope) -> Value | None:
 
 def integrals(goal: Goal) -> Iterator[Move]:
     """Bound a term by its integral over a unit step nearby, or by a geometric term."""
-    for atom, name, term, inside in _opened(goal):
-        weight = grouped(goal.sign.value.top, {atom}.__contains__).get(poly.monomial({atom: 1}))
-        side = (
-            side_of(weight / Value(goal.sign.value.bottom, UNITY.top), goal.scope) if weight else 0
-        )
+    for atom, name, term, inside in opened(goal):
+        side = side_of(weight_of(atom, goal), goal.scope)
         for partial, skip in _majorants(term, name, atom.args[2], inside) if side else ():
             yield _telescoping(atom, name, partial, ">=" if side > 0 else "<=", skip)
 
@@ -156,6 +146,23 @@ def _majorants(term: Value, name: str, first: Value, scope: Scope) -> Iterator[t
             yield -term / gap, skip
 
 
+def series(goal: Goal) -> Iterator[Move]:
+    """Bound a sum by its whole series."""
+    for atom, name, _, _ in opened(goal) if is_inequality(goal) else ():
+        if side_of(weight_of(atom, goal), goal.scope) < 0:
+            yield Move([{"rule": "series", "sum": text(of_atom(atom)), "index": name}])
+
+
+def euler(goal: Goal) -> Iterator[Move]:
+    """Write the sum of 1/n**2, or of another even power, by pi. Bounds are tried first, since
+    they rest on nothing, unless pi is there already."""
+    atoms = dict.fromkeys(x for value in related(goal) for x in nested(value))
+    has_pi = any(x.name == "pi" for x in atoms)
+    for atom in (x for x in atoms if x.is_call("zeta")):
+        if (power := int(atom.args[0].offset)) % 2 == 0:
+            yield Move([{"rule": "euler", "power": power}], 0 if has_pi else 2, final=has_pi)
+
+
 def termwise(goal: Goal) -> Iterator[Move]:
     """Compare sums term by term, on each stretch between their limits."""
     sums = [atom for atom in goal.sign.value.atoms if atom.is_call("Sum")]
@@ -173,14 +180,16 @@ def _counters(goal: Goal) -> list[str]:
     return sorted(frozenset().union(*(x.names for x in counted)) & goal.scope.integers)
 
 
+def _is_unused(fact: Value, value: Value) -> bool:
+    """Whether a fact may be an earlier hypothesis. One on sums has served when no sum is left."""
+    had, has = (any(x.is_call("Sum") for x in nested(y)) for y in (fact, value))
+    shared = set(nested(fact)) & set(nested(value))
+    return (has or not had) and any(x.is_call("Sum", "factorial", "pow") for x in shared)
+
+
 def induction(goal: Goal) -> Iterator[Move]:
     """Induction on a variable that a sum or a factorial counts up to."""
-    if any(
-        x in nested(goal.sign.value)
-        for fact in goal.scope.facts
-        for x in nested(fact.value)
-        if x.is_call("Sum", "factorial", "pow")
-    ):
+    if any(_is_unused(fact.value, goal.sign.value) for fact in goal.scope.facts):
         return
     for name in _counters(goal):
         for bound in bounds(name, goal.scope):

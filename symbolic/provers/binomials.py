@@ -1,0 +1,97 @@
+"""Tactics for sums of terms like binomial(n, k)*x**k*y**(n - k): whole ones, and their tails."""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+
+from dpverify.core.algebra import discrete, functions
+from dpverify.core.algebra.normal import Normaliser, substituted
+from dpverify.core.algebra.polynomial import Atom
+from dpverify.core.algebra.scope import Goal, Scope
+from dpverify.core.algebra.series import falling_weights, geometric_parts
+from dpverify.core.algebra.value import UNITY, Value, constant, linear, of_atom, variable
+from dpverify.core.errors import Undecided
+from dpverify.core.rules.step import parsed
+from dpverify.symbolic.provers.moves import Move, text
+from dpverify.symbolic.provers.samples import side_of
+from dpverify.symbolic.provers.sums import opened, weight_of
+
+#: How many factors such as 1/(k + 1) may be taken into the factorials.
+_MAX_ABSORBED = 2
+
+
+def _by_slope(term: Value, name: str, function: str, slope: Value) -> list[Atom]:
+    """The calls whose last argument has this slope in the index."""
+    calls = (x for x in term.atoms if x.is_call(function))
+    return [x for x in calls if (line := linear(x.args[-1], name)) and line[0] == slope]
+
+
+def _support(term: Value, name: str) -> tuple[Value, Value] | None:
+    """a and b, if the factorials in the term are (k - a)! and (b - k)!."""
+    rising, falling = (_by_slope(term, name, "factorial", slope) for slope in (UNITY, -UNITY))
+    if len(rising) != 1 or len(falling) != 1:
+        return None
+    return variable(name) - rising[0].args[0], variable(name) + falling[0].args[0]
+
+
+def _matched(
+    term: Value, name: str, low: Value, high: Value, scope: Scope
+) -> tuple[Value, Value, list[Value]] | None:
+    """x, y and the weights of the rule, for k = 0 at the index `low` and k = n at `high`."""
+    k, n = variable(name) - low, high - low
+    x, y = (
+        math.prod((p.args[0] for p in _by_slope(term, name, "pow", slope)), start=UNITY)
+        for slope in (UNITY, -UNITY)
+    )
+    powers = functions.any_power(x, k, scope) * functions.any_power(y, n - k, scope)
+    try:
+        rest = term / discrete.binomial(n, k, scope) / powers
+        ((polynomial, power, ratio),) = geometric_parts(rest, name)
+    except (Undecided, ValueError):
+        return None
+    polynomial = substituted(polynomial, name, variable(name) + low, scope)[0]
+    weights = falling_weights(polynomial * substituted(power, name, low, scope)[0], name)
+    return x * ratio, y, weights
+
+
+def whole(goal: Goal) -> Iterator[Move]:
+    """The binomial theorem, for a sum that lacks only a few terms at either end."""
+    for atom, name, term, inside in opened(goal):
+        if not (support := _support(term, name)):
+            continue
+        for down, up in product(map(constant, range(_MAX_ABSORBED + 1)), repeat=2):
+            low, high = support[0] - down, support[1] + up
+            before, beyond = (atom.args[2] - low).rational, (high - atom.args[3]).rational
+            if before is None or beyond is None:
+                break
+            if found := _matched(term, name, low, high, inside):
+                x, y, weights = found
+                step = {"rule": "binomial", "sum": text(of_atom(atom)), "index": name}
+                step |= {"x": text(x), "y": text(y)}
+                missing = {"before": int(before), "beyond": int(beyond)}
+                yield Move([{**step, **missing, "weights": [text(w) for w in weights]}])
+                break
+
+
+def tilt(goal: Goal) -> Iterator[Move]:
+    """Chernoff's method: multiply each term of a tail by a power of t that is at least 1, and add
+    the terms beyond it. The guesses for t are 1, the best for large n, and the very best."""
+    scope = goal.scope
+    for atom, name, term, inside in opened(goal):
+        weight, support = weight_of(atom, goal), _support(term, name)
+        if not support or side_of(weight, scope) >= 0:
+            continue
+        if not (found := _matched(term, name, *support, inside)):
+            continue
+        (low, high), odds = support, found[0] / found[1]
+        for edge, side in ((atom.args[2], 1), (atom.args[3], -1)):
+            k, n = edge - low, high - low
+            if k.rational is not None or (n - k).rational is not None:
+                continue
+            for t in (UNITY, k / n / odds, k / n / odds + k / n, k / (n - k) / odds):
+                if side_of(t - UNITY, scope) == (side if t != UNITY else 0):
+                    tilted = f"({text(term)})*({text(t)})**({name} - ({text(edge)}))"
+                    bound = parsed(f"Sum({tilted}, ({name}, {text(low)}, {text(high)}))")
+                    part = weight * (of_atom(atom) - Normaliser(scope).value(bound))
+                    relations = [">=", goal.sign.relation]
+                    yield Move([{"rule": "sum", "part": text(part), "relations": relations}])
