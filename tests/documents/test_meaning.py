@@ -32,8 +32,9 @@ Unless $x>1$, we have $x^2>x$. ↦ sU
 It is not the case that $x>1$. So $x^2>x$. ↦ sU
 Suppose $x>1$ fails. Then $x^2>x$. ↦ sU
 We do not assume $x>1$. Then $x^2>x$. ↦ sU
-We don’t assume $x>1$. Then $x^2>x$. It isn’t true that $2+2=5$. ↦ sUs
+We don’t assume $x>1$. Then $x^2>x$. Note that it isn’t true that $2+2=5$. ↦ sUs
 Deﬁne $g = 2$ “as usual.” If $x>g$, then $x^2>4$. ↦ aaP
+Take $g = 2$. Let $x>g$. Then $x^2>4$. ↦ aaP
 For all $x$ except $x=1$, $x^2=x$. ↦ sR
 If $x>1$ then $x^2>x$. For all real $x$, $x^2\ge x$. ↦ aPU
 If $x>1$ then $x^2>x$. For all $x\in\mathbb{R}$, $x^2\ge x$. ↦ aPU

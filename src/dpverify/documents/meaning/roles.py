@@ -164,8 +164,9 @@ class Roles:
         for name in lone if simple and not self.defining else ():
             old = self.context.definition(name)
             fixed = old and old.value and (old.value.is_literal or old.origin == "case")
-            anew = conditions or not cues.REMINDING.search(phrase.before)
-            if cue.universal or cue.word in ("let", "fix") or fixed and anew:
+            anew = len(lone) == 1 and (conditions or not cues.REMINDING.search(phrase.before))
+            introduced = name == lone[0] and (cue.universal or cue.word in ("let", "fix"))
+            if introduced or fixed and anew:  # In `x > g`, g keeps its value.
                 self.free(name)
             elif old and not conditions:
                 return ""
