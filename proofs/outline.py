@@ -58,6 +58,7 @@ from dpverify.core.rules import premises
 from dpverify.core.rules.sums import even_zeta, whole_series
 from dpverify.proofs.checker.claims import assumptions, obligations
 from dpverify.proofs.checker.ledger import Proof, proof_key, relations
+from dpverify.proofs.plainer import plainer
 
 _FORMULAS = "on fact claim replace by part factor left start sum index partial x y variable"
 _INFINITY = Formula("constant", text="oo")
@@ -85,7 +86,7 @@ def outline(certificate: dict[str, Any]) -> list[Argument]:
     for item in obligations(links, given, certificate["integers"]):
         proof = {"rule": "evident"}
         if not evident(*item.goal.sign, item.goal.scope):
-            proof = certificate["proofs"][proof_key(item.goal, item.tag)]
+            proof = plainer(item.goal, certificate["proofs"][proof_key(item.goal, item.tag)])
         top = _argument("defined", item.goal, proof, item.goal.scope)
         own = replace(top, role="claim", goal=item.link, assumptions=tuple(given))
         found.append(top if item.is_condition else own)

@@ -61,8 +61,8 @@ def test_claims_about_families_are_typeset():
 
 def test_a_proof_names_the_factor_that_it_takes_out():
     notes = dv.Derivation("Factor", given=["x >= 0", "x <= 1"])
-    notes.prove("1 - exp(-x) >= x/2")
-    assert "the factor $e^{-x}$" in notes.to_markdown()
+    notes.prove("(1 + x)*log(1 + x) - x >= x**2/3")
+    assert "the positive factor $1 + x$" in notes.to_markdown()
 
 
 def test_outputs_keep_distinct_labels():
@@ -105,10 +105,10 @@ def test_a_density_of_many_pieces_is_unknown():
 @pytest.mark.parametrize(
     ("claim", "words"),
     [
-        ("exp(x) > 1 + x", "the last is positive"),
+        ("exp(x) > 1 + x", "So $f$ is increasing"),
         ("log(1 + x) < x", "which is positive inside the range"),
         ("log(1 + x) <= x", "which is not negative here"),
-        ("2*x/(2 + x) <= log(1 + x)", "This is the same as"),
+        ("2*x/(2 + x) <= log(1 + x)", "So $f$ is non-decreasing"),
     ],
 )
 def test_an_argument_is_as_strict_as_its_claim(claim, words):

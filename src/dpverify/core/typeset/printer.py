@@ -155,6 +155,8 @@ class Printer:
 
 
 def operator(function: str) -> str:
+    if re.fullmatch(r"[A-Za-z](_\{\d+\})?'*", function):  # One that a printed proof has named.
+        return function
     return _OPERATORS.get(function) or rf"\mathrm{{{function}}}"
 
 
