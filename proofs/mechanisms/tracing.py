@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from dpverify.core import formula as f
 from dpverify.core.algebra.normal import Normaliser, scope_of
+from dpverify.core.algebra.value import Value
 from dpverify.core.errors import Undecided
 from dpverify.core.formula import Formula
 from dpverify.core.integrals.trees import Tree
@@ -120,6 +122,13 @@ def require_complete(tree: Fork | Case) -> list[Case]:
     return cases
 
 
+def runs(setting: Setting, case: Case, data: Any, most: int) -> list[tuple[Any, list[Value]]]:
+    """Each run on `data`, with the chances of its draws; none if there are more than `most`."""
+    with tracing(setting.guards, case.region, _symbols(setting, case.region), case.in_place) as run:
+        found = list(islice(run.runs(data), most + 1))
+    return [(y, [x.value for x in chances]) for y, chances in found if len(found) <= most]
+
+
 def _fill(case: Case, setting: Setting, inputs: Sequence[Any], report: Progress) -> None:
     case.laws = []
     start = partial(_tracer, case.conditions, case.in_place, case.observe)
@@ -146,19 +155,23 @@ def _region(setting: Setting, conditions: list[Formula]) -> Region:
     return Region(scope_of([*setting.conditions, *conditions]), is_proved)
 
 
+def _symbols(setting: Setting, region: Region) -> dict[str, Value]:
+    value = Normaliser(region.scope).value
+    return setting.arguments({x: value(setting.at.get(x, f.name(x))) for x in setting.parameters})
+
+
 def _tracer(
     conditions: list[Formula], in_place: bool, observe: Observer | None, setting: Setting
 ) -> Callable[[Sequence[Any]], tuple[list[Law], BaseException | None]]:
     """Gives the laws of a chunk of inputs, up to anything that calls for a fresh start."""
     region, run = _region(setting, conditions), None
-    normaliser = Normaliser(region.scope)
-    values = {x: normaliser.value(setting.at.get(x, f.name(x))) for x in setting.parameters}
+    values = _symbols(setting, region)
 
     def laws_of(chunk: Sequence[Any]) -> tuple[list[Law], BaseException | None]:
         nonlocal run
         laws: list[Law] = []
         try:
-            with tracing(setting.guards, region, setting.arguments(values), in_place, run) as run:
+            with tracing(setting.guards, region, values, in_place, run) as run:
                 for data in chunk:
                     laws.append(run.law(data, observe))
         except (Split, MachineFloat, Raised) as stop:

@@ -69,6 +69,15 @@ def test_outputs_keep_distinct_labels():
     assert "| 1 | '1' |" in worked(lambda rng, data: [1, "1"][rng.integers(2)]).to_markdown()
 
 
+def test_a_probability_is_worked_out_from_the_runs_that_give_it():
+    def three_coins(rng, data, p):
+        return sum(rng.random() < p / (1 + p) for _ in range(3)) == 1
+
+    notes = worked(three_coins)
+    stated = [str(result.step.stated) for result in notes.verify()]
+    assert all(notes.verify()) and "3*(p/(1 + p))*(1/(1 + p))**2" in stated
+
+
 def test_a_second_draw_is_not_denied():
     def flipped(rng, data, eps):
         weights = np.array([1, np.exp(eps)])

@@ -3,7 +3,7 @@
 import math
 import operator
 import os
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -111,6 +111,23 @@ class Path:
     def masses(self, data: Any, observe: Observer | None = None) -> dict[Any, Any]:
         """The probability of each output on `data`, or of each result of `observe(output)`."""
         found: dict[Any, list[Any]] = {}
+        for output in self._outputs(data, observe):
+            if self.known.released:
+                self.release(output, self._reach())
+            else:
+                found.setdefault(output, []).append(self._mass())
+        return {y: m[0] if len(m) == 1 else self.total(m) for y, m in found.items()}
+
+    def runs(self, data: Any) -> Iterator[tuple[Any, list[Any]]]:
+        """Each run's output, and the chances whose product is the probability of that run."""
+        for output in self._outputs(data, None):
+            chances = [fork.options[fork.taken][1] for fork in self._forks]
+            if self.known.needs_integral:
+                chances.append(self.chance(Forest(self.known).others, self.one))
+            yield output, chances
+
+    def _outputs(self, data: Any, observe: Observer | None) -> Iterator[Any]:
+        """Runs down one branch after another."""
         forks = self._forks = []
         for _ in range(MAX_PATHS):
             try:
@@ -119,14 +136,11 @@ class Path:
                 if all(Forest(self.known).others):  # Otherwise no noise leads down this branch.
                     raise
             else:
-                if self.known.released:
-                    self.release(output, self._reach())
-                else:
-                    found.setdefault(output, []).append(self._mass())
+                yield output
             while forks and forks[-1].taken + 1 == len(forks[-1].options):
                 forks.pop()
             if not forks:
-                return {y: m[0] if len(m) == 1 else self.total(m) for y, m in found.items()}
+                return
             forks[-1].taken += 1
         raise Undecided(f"one input has more than {MAX_PATHS:,} branches; use a smaller size")
 
