@@ -109,3 +109,16 @@ def test_the_page_loads_in_a_browser(tmp_path, chromium):
     page, policies = re.subn(r"<meta http-equiv[^>]*>", "", notes_with(AWKWARD[0]).to_html())
     (tmp_path / "page.html").write_text(page.replace("</body>", probe), encoding="utf-8")
     assert policies == 1 and "<title>found 0 3 true</title>" in chromium(tmp_path / "page.html")
+
+
+def test_a_reason_stays_beside_its_formula_under_a_notebooks_own_style(tmp_path, chromium):
+    notes = dv.Derivation("Notes")
+    notes.step("(x + 1)**2 == x**2 + 2*x + 1", "multiply out")
+    probe = """<style>.host table { table-layout: fixed; }</style><script>onload = () => {
+        const [formula, reason] = ["td:nth-child(2) math", ".reason"].map(
+            name => document.querySelector(name).getBoundingClientRect());
+        document.title = "apart " + (formula.right <= reason.left + 1);
+    }</script>"""
+    page = f'{probe}<div class="host">{notes._repr_html_()}</div>'
+    (tmp_path / "page.html").write_text(page, encoding="utf-8")
+    assert "<title>apart true</title>" in chromium(tmp_path / "page.html")

@@ -54,8 +54,7 @@ def _verdict(sheet: Sheet, verdict: Verdict, ratio: Any) -> None:
     sheet.say(*claim, result=Result(Claim("", inputs.as_formula(0)), verdict))
     if (found := verdict.counterexample) and found.pair is None and claim != [verdict.claim]:
         counterexamples.of_claim(sheet, found)
-    for line in capitalised([*verdict.reason.splitlines()]):
-        sheet.say(line)
+    sheet.say(*capitalised([verdict.reason]))
 
 
 def _form(sheet: Sheet, value: Any) -> Formula | Math:

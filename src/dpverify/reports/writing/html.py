@@ -40,7 +40,8 @@ def _page(page: b.Page) -> str:
     )
     foot = f"<details><summary>{escape(page.colophon)}</summary><ol>\n{items}</ol></details>\n"
     # The last two classes keep a notebook's MathJax from reading dollar signs in users' text.
-    opening = '<article class="dpverify tex2jax_ignore mathjax_ignore">'
+    untitled = " untitled" * (not title and not items)
+    opening = f'<article class="dpverify{untitled} tex2jax_ignore mathjax_ignore">'
     return f"{opening}\n{title}{_blocks(page.blocks)}{foot * bool(items)}</article>\n"
 
 
