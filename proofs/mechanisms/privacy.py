@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -12,9 +13,10 @@ from dpverify.core.boxes import RealSpace
 from dpverify.core.enclose import Point, holds
 from dpverify.core.errors import InputError, Undecided
 from dpverify.core.formula import Formula
+from dpverify.core.neighbours import shown
 from dpverify.numeric.search import generic_points
 from dpverify.proofs.checker.enclosures import Exceeds
-from dpverify.proofs.checker.forms import Origin
+from dpverify.proofs.checker.forms import Comparison, Origin
 from dpverify.proofs.checker.ledger import Proof
 from dpverify.proofs.mechanisms.confirming import Claim, confirmed, explained
 from dpverify.proofs.mechanisms.evaluating import form_at
@@ -74,11 +76,13 @@ def violation_of(survey: Survey, epsilon: Any, timeout: float | None) -> Verdict
         require_complete(survey.tree)
         try:
             survey.require_disjoint()
-            return survey.certify(
+            worst = {id(case): largest_ratio(survey, case) for case in survey.cases}
+            verdict = survey.certify(
                 header,
                 lambda goal, _: settle(goal).proof,
-                lambda case: {"violated": list(largest_ratio(survey, case))},
+                lambda case: {"violated": list(worst[id(case)])},
             )
+            return replace(verdict, reason=_broken_by(survey, worst[id(survey.cases[0])], verdict))
         except Undecided:
             setting = survey.setting
             point = setting.completed(setting.witness)
@@ -92,6 +96,13 @@ def violation_of(survey: Survey, epsilon: Any, timeout: float | None) -> Verdict
             return survey.verdict("refuted", header, f"the bound holds{at}", found)
 
     return survey.judge(header, timeout, work)
+
+
+def _broken_by(survey: Survey, comparison: Comparison, verdict: Verdict) -> str:
+    output = survey.output(survey.cases[0], comparison)
+    a, b = (shown(survey.inputs[i]) for i in comparison[:2])
+    others = ", on a part of the range" * (len(survey.cases) > 1)
+    return f"{verdict.reason}\noutput {output!r} breaks the bound on {a} against {b}{others}"
 
 
 def _certified(survey: Survey, header: dict[str, Any], claim: Claim) -> Verdict:

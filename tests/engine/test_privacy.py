@@ -62,7 +62,8 @@ def test_worst_ratios():
 
 
 def test_a_violation_for_every_value_is_more_than_one_for_some():
-    assert dv.check_violation(hedge.THIRD, hedge.BINARY, "eta")
+    broken = dv.check_violation(hedge.THIRD, hedge.BINARY, "eta")
+    assert broken and "breaks the bound on" in broken.reason
     assert dv.check_violation(hedge.THIRD, hedge.BINARY, "1.5*eta").status == "refuted"
 
 
