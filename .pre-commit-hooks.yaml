@@ -4,5 +4,5 @@
   entry: dpverify check
   language: python
   files: '\.(tex|md|markdown|ipynb)$'
-  # One run sees all the files, so a chapter is read with the macros of the file that includes it.
+  # One run sees all the files, so a chapter is not reported again with the file that includes it.
   require_serial: true

@@ -184,3 +184,19 @@ def test_any_text_is_read_or_refused(tmp_path_factory, name, pieces):
     except InputError:
         return
     assert all(1 <= step.line <= text.count("\n") + 1 for step in steps)
+
+
+@pytest.mark.parametrize("chapter", ["one", "parts/one"])
+def test_a_chapter_alone_has_its_books_macros_and_only_its_own_steps(check, tmp_path, chapter):
+    (tmp_path / "parts").mkdir()
+    book = rf"\documentclass{{book}} \def\e{{\epsilon}} Let $p=2$. $1+1=3$ \input{{{chapter}}}"
+    others = {"book.tex": book, "another.tex": r"\documentclass{book} \def\e{0} No one."}
+    (result,) = check(r"$p\e = 3\e$", f"{chapter}.tex", **others)
+    assert (result.status, result.step.claim) == ("refuted", "p*epsilon == 3*epsilon")
+
+
+@pytest.mark.parametrize("fence", ["$", "$$"])
+def test_an_overlong_markdown_formula_is_not_passed_over_in_silence(outcome, fence):
+    found = outcome(f"{fence}{'x+' * 11_000}1=2{fence}\n\n$1+1=2$", "notes.md")
+    assert set(found[:-1]) == {"s"}
+    assert found[-1] == "P"

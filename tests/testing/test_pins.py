@@ -1,5 +1,6 @@
 """The plug-in, run by pytester as a user's project would run it."""
 
+import errno
 import subprocess
 import sys
 import tomllib
@@ -244,3 +245,27 @@ def test_unrelated_run_imports_nothing_heavy(pytester):
             assert not {"sympy", "flint", "numpy", "dpverify.core.formula"} & set(sys.modules)
     """)
     assert subprocess.run([sys.executable, "-m", "pytest", "-q"], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("obstacle", ["read-only", "No space left"])
+def test_a_pin_file_that_cannot_be_written_fails_the_run_and_is_kept(
+    project, monkeypatch, obstacle
+):
+    project.pinning("'x + 1'")
+    project.run(UPDATE, passed=1)
+    before = project.file.read_text()
+
+    def full_disk(handle):
+        raise OSError(errno.ENOSPC, obstacle)
+
+    # Root may write to any file, so a file's mode would not do.
+    if obstacle == "read-only":
+        monkeypatch.setattr("os.access", lambda path, mode: path != project.file.resolve())
+    else:
+        monkeypatch.setattr("os.fsync", full_disk)
+    project.pinning("'x + 2'")
+    result = project.run(UPDATE)
+    assert result.ret == pytest.ExitCode.TESTS_FAILED
+    result.stdout.fnmatch_lines([f"error: Cannot write *test_it.pins.toml: *{obstacle}*"])
+    assert project.file.read_text() == before
+    assert not list(project.file.parent.glob("*.tmp"))

@@ -1,5 +1,6 @@
 """Reads and writes users' files."""
 
+import errno
 import os
 import shutil
 from pathlib import Path
@@ -31,6 +32,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
             path.write_bytes(data)
             return
+        if target.exists() and not os.access(target, os.W_OK):  # Replacing it would not ask.
+            raise PermissionError(errno.EACCES, "the file is read-only")
         try:
             with open(temporary, "wb") as file:
                 file.write(data)

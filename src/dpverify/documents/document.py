@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from dpverify.core.errors import InputError
@@ -17,7 +19,7 @@ from dpverify.documents.reading.markdown import read_markdown
 from dpverify.documents.reading.notebook import read_notebook
 from dpverify.documents.reading.pieces import Piece
 from dpverify.documents.reading.sources import Sources, read_source
-from dpverify.documents.reading.tex import read_tex
+from dpverify.documents.reading.tex import books_near, read_tex
 from dpverify.documents.steps import Step
 
 SUFFIXES = (".tex", ".md", ".markdown", ".txt", ".ipynb")
@@ -46,7 +48,26 @@ class Document:
 
 
 def read_document(path: str | os.PathLike[str]) -> Document:
-    path, sources = Path(path), Sources()
+    """A chapter has the macros and context of the book that includes it, but only its own steps."""
+    return _read_with(Path(path), _read)
+
+
+def _read_with(path: Path, read: Callable[[Path], Document]) -> Document:
+    own = os.path.realpath(path)
+    for book in books_near(path):
+        with suppress(InputError):  # What is wrong with a book is reported when that is checked.
+            whole = read(book)
+            if names := {file for file in whole.files if os.path.realpath(file) == own}:
+                alone = read(path)
+                parts = {os.path.realpath(file) for file in alone.files}
+                files = [x for x in whole.files if x not in names and os.path.realpath(x) in parts]
+                steps = tuple(step for step in whole.steps if step.file in (*names, *files))
+                return Document(path, steps, (*names, *files), whole.labels)
+    return read(path)
+
+
+def _read(path: Path) -> Document:
+    sources = Sources()
     try:
         pieces = list(_pieces(path, sources))
         steps = find_steps(pieces, sources)
@@ -64,9 +85,10 @@ def read_documents(
     """
     documents: dict[str, Document] = {}
     problems: dict[str, InputError] = {}
+    read = cache(_read)
     for path in dict.fromkeys(file for given in paths for file in _files(Path(given))):
         try:
-            documents.setdefault(os.path.realpath(path), read_document(path))
+            documents.setdefault(os.path.realpath(path), _read_with(path, read))
         except InputError as problem:
             problems[os.path.realpath(path)] = problem
     included = {os.path.realpath(x) for found in documents.values() for x in found.files[1:]}

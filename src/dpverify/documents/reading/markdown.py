@@ -36,7 +36,8 @@ _CLOSINGS = {
     **dict.fromkeys((r"\\(", r"\\\("), r"\\\\\\?\)"),
     **dict.fromkeys((r"\\[", r"\\\["), r"\\\\\\?\]"),
 }
-_LONGEST_FORMULA = 20_000
+#: A stray `$$` must not swallow the pages up to the next one.
+_LONGEST_DISPLAY = 20_000
 _ESCAPE = re.compile(r"\\([\\`*_{}\[\]()#+\-.!|<>:\"'$~=])|&#?\w{1,20};|.", re.DOTALL)
 _WORDS = re.compile(r"(?<![\\\w])[^\W\d_]{2,}[,.;:?]?\s+[^\W\d_]{2,}\b")
 
@@ -79,7 +80,8 @@ def read_markdown(
                 pieces, position = [" code "], span[1]
         elif found["environment"] or found["fence"]:
             if not (span := _formula(closer, found, kramdown)):
-                if found["environment"] or found[0].startswith("\\\\"):
+                unclosed = found[0] == "$$" and not closer.find(position, _CLOSINGS["$$"])
+                if unclosed or found["environment"] or found[0].startswith("\\\\"):
                     yield Gap("This formula is never closed.", base + start, base + position)
                 continue
             body = text[position : span[0]]
@@ -156,10 +158,10 @@ class _Closer:
         pattern = re.compile(rf"(?P<end>{closing})|(?P<blank>\n[ \t]*\n){passed}")
         stop = len(self.text)
         for found in pattern.finditer(self.text, start):
-            if found["end"] and found.start() - start <= _LONGEST_FORMULA:
+            if found["end"] and (not display or found.start() - start <= _LONGEST_DISPLAY):
                 return found.span()
             if found["end"] or found["blank"] and not display:
-                stop = found.start() - _LONGEST_FORMULA * bool(found["end"])
+                stop = found.start() - _LONGEST_DISPLAY * bool(found["end"])
                 break
         self._absent_until[closing] = stop
         return None

@@ -3,8 +3,10 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from dpverify.core.errors import InputError
 from dpverify.core.latex.tokens import Token, Unreadable, tokenize
 from dpverify.core.latex.vocabulary import commands
 from dpverify.documents.reading.macros import RUNAWAY, Expander
@@ -30,6 +32,7 @@ _VERBATIM = re.compile(
       | \\. | %[^\n]*""",
     re.VERBOSE,
 )
+_PREAMBLE = re.compile(r"^[ \t]*\\documentclass\b(?!.*\{subfiles\})", re.MULTILINE)
 _LEVELS = {r"\part": 1, r"\chapter": 2, r"\section": 3, r"\subsection": 4, r"\subsubsection": 5}
 _LEVELS |= {r"\paragraph": 6, r"\subparagraph": 7}
 _INPUTS = commands("input include subfile usepackage RequirePackage import subimport")
@@ -42,6 +45,19 @@ _END_OF_FILE = "end of file"
 
 def read_tex(path: Path, sources: Sources) -> Iterator[Piece]:
     return _Scanner(path, sources).pieces()
+
+
+def books_near(path: Path) -> Iterator[Path]:
+    """If `path` is only a part, the whole documents that name it, in its folder and two above."""
+    if path.suffix.lower() != ".tex" or _PREAMBLE.search(read_source(path)):
+        return
+    for above in ("", "..", "../.."):
+        folder = Path(os.path.normpath(path.parent / above))
+        for other in sorted(folder.glob("*.tex")):
+            with suppress(InputError):
+                text = read_source(other)
+                if path.stem in text and _PREAMBLE.search(text):
+                    yield other
 
 
 class _Scanner:
