@@ -70,13 +70,7 @@ class Formula:
     @property
     def names(self) -> tuple[str, ...]:
         """The free variables, in reading order."""
-        if self.kind == "name":
-            return (self.text,)
-        if self.span:
-            term, (index, *limits) = self.args[0], self.span
-            inner = [found for found in term.names if found != index.text]
-            return tuple(dict.fromkeys([*inner, *names_in(*limits)]))
-        return names_in(*self.args)
+        return names_in(self)
 
     @property
     def span(self) -> tuple[Formula, ...]:
@@ -139,7 +133,18 @@ class Formula:
 
 
 def names_in(*formulas: Formula) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(found for formula in formulas for found in formula.names))
+    found, stack = list[str](), list(reversed(formulas))
+    while stack:
+        node = stack.pop()
+        if node.kind == "name":
+            found.append(node.text)
+        elif node.kind == "call" and node.span:
+            index, *limits = node.span
+            found += (x for x in node.args[0].names if x != index.text)
+            stack += reversed(limits)
+        else:
+            stack += node.args[::-1]
+    return tuple(dict.fromkeys(found))
 
 
 def name(text: str) -> Formula:
