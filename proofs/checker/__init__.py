@@ -5,6 +5,7 @@ The checker never searches, and imports no prover and no SymPy. It trusts `core.
 
 from typing import Any
 
+from dpverify.proofs.checker.attained import check_attained
 from dpverify.proofs.checker.claims import check_claim
 from dpverify.proofs.checker.indexed import check_indexed
 from dpverify.proofs.checker.ledger import Checked, Ledger, Prover, Rejected
@@ -16,6 +17,7 @@ _KINDS = {
     "claim": check_claim,
     "indexed": check_indexed,
     "real_privacy": check_records,
+    "real_worst": check_attained,
     **dict.fromkeys(("privacy", "violation", "worst"), check_mechanism),
 }
 

@@ -4,9 +4,9 @@ Farkas: a value is non-negative if it stays so after non-negative multiples of f
 off. What is left is affine, so it is least at the corner that the signs of its slopes pick.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import TypeAlias
 
 from dpverify.core.algebra import polynomial as poly
@@ -14,7 +14,17 @@ from dpverify.core.algebra.normal import Normaliser
 from dpverify.core.algebra.polynomial import CACHE_SIZE, Monomial
 from dpverify.core.algebra.scope import Scope, Sign
 from dpverify.core.algebra.signs import evident
-from dpverify.core.algebra.value import ZERO, Value, constant, quotient, total, variable
+from dpverify.core.algebra.value import (
+    UNITY,
+    ZERO,
+    Value,
+    constant,
+    named,
+    of_term,
+    quotient,
+    total,
+    variable,
+)
 from dpverify.core.boxes import PREFIX, Range
 from dpverify.core.rules.step import parsed, require
 
@@ -105,3 +115,27 @@ def within(value: Value, ends: Range) -> list[Sign]:
     low, high = ends
     above = [] if low is None else [Sign(value - constant(low), ">=")]
     return above if high is None else [*above, Sign(constant(high) - value, ">=")]
+
+
+def substitution(values: Mapping[str, Value], base: Scope) -> Callable[[Value], Value]:
+    """Puts `values` for variables, all at once. It rebuilds only the atoms that hold one."""
+    changed = {name: value for name, value in values.items() if value != variable(name)}
+    normaliser = Normaliser(base, {named(name): value for name, value in changed.items()})
+    names = frozenset(changed)
+
+    @cache
+    def term(m: poly.Monomial) -> Value:
+        touched = {x: e for x, e in m.powers.items() if not names.isdisjoint(x.names)}
+        if not touched:
+            return of_term(m)
+        kept = poly.monomial({x: e for x, e in m.powers.items() if x not in touched})
+        return of_term(kept) * normaliser.again(of_term(poly.monomial(touched)))
+
+    @cache
+    def put(value: Value) -> Value:
+        if names.isdisjoint(value.names):
+            return value
+        top, bottom = (total(term(m) * of_term(poly.UNIT, c) for m, c in p) for p in value)
+        return top if bottom == UNITY else top / bottom
+
+    return put

@@ -1,34 +1,50 @@
-"""Checks (epsilon, delta)-privacy on real-valued records, by showing it with delta = 0.
+"""Checks (epsilon, delta)-privacy on real-valued records.
 
 The certificate holds, for each size, a tree of splits with closed forms in the records at its
 leaves. The neighbour's closed forms are the same ones with its own numbers put in. Every move,
-pair of leaves and output is then compared by cross-multiplying.
+pair of leaves and output is then compared by cross-multiplying. Only shifts of noise make use of
+delta: see `shifts`.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
 from dpverify.core import formula as f
-from dpverify.core.algebra import polynomial as poly
-from dpverify.core.algebra.normal import Normaliser, named, scope_of
+from dpverify.core.algebra.functions import exp
+from dpverify.core.algebra.normal import scope_of
 from dpverify.core.algebra.scope import Goal, Scope, Sign
-from dpverify.core.algebra.value import UNITY, ZERO, Value, of_term, total, variable
+from dpverify.core.algebra.value import UNITY, ZERO, Value, total, variable
 from dpverify.core.boxes import PREFIX, Move, RealSpace
 from dpverify.core.parse import parse
 from dpverify.core.rules.step import require
-from dpverify.proofs.checker.cells import Cell, within
+from dpverify.proofs.checker.cells import Cell, substitution, within
+from dpverify.proofs.checker.corners import corners
+from dpverify.proofs.checker.densities import OUTPUT
 from dpverify.proofs.checker.ledger import Checked, Ledger, check_witness, constants, relations
 from dpverify.proofs.checker.matching import check_matching
 from dpverify.proofs.checker.mechanisms import claim_text
 from dpverify.proofs.checker.mechanisms import scope_text as finite_scope_text
+from dpverify.proofs.checker.shifts import KINDS, Reference, Shifted, check_reference, losses
+
+#: A value that must not be negative, and the name under which its proof is kept.
+Slack = tuple[str, Value]
+
+
+class Mass(NamedTuple):
+    """An output has probability top/bottom, with bottom > 0, and holds these noisy values."""
+
+    output: int
+    top: Value
+    bottom: Value
+    noisy: tuple[Shifted, ...] = ()
 
 
 class Leaf(NamedTuple):
-    """Where `facts` hold, each output's probability is top/bottom, with bottom > 0."""
+    """The law where `facts` hold."""
 
     facts: frozenset[Sign]
-    masses: frozenset[tuple[int, Value, Value]]
+    masses: frozenset[Mass]
 
 
 class Pairing(NamedTuple):
@@ -39,25 +55,45 @@ class Pairing(NamedTuple):
     cell: Cell
     first: Leaf
     second: Leaf
-    bound: Value
+    #: What the reference pair leaves of epsilon.
+    epsilon: Value
+    reference: Reference
 
-    def slacks(self) -> Iterator[tuple[str, Value]]:
-        others = {y: (top, bottom) for y, top, bottom in self.second.masses}
-        for y, top, bottom in sorted(self.first.masses, key=lambda mass: mass[0]):
-            above, below = others.get(y, (ZERO, UNITY))
-            same = (above, below) == (top, bottom)
-            yield str(y), self.bound - UNITY if same else self.bound * above * bottom - top * below
+    def compared(self) -> Iterator[tuple[Mass, Mass]]:
+        others = {mass.output: mass for mass in self.second.masses}
+        for ours in sorted(self.first.masses, key=lambda mass: mass.output):
+            yield ours, others.get(ours.output, ours._replace(top=ZERO, bottom=UNITY))
+
+    def slacks(self, ours: Mass, theirs: Mass, reach: Mapping[int, Value]) -> Iterator[Slack]:
+        needed, bounds = losses(ours.noisy, theirs.noisy, reach, self.reference)
+        yield from ((f"{ours.output} shift {i}", value) for i, value in enumerate(needed))
+        for i, loss in enumerate(bounds):
+            name, room = f"{ours.output}{f' {i}' * bool(i)}", self.epsilon - loss
+            if (ours.top, ours.bottom) != (theirs.top, theirs.bottom):
+                yield name, exp(room) * theirs.top * ours.bottom - ours.top * theirs.bottom
+            else:
+                yield name, room if ours.noisy else exp(room) - UNITY
 
 
 def check_records(certificate: dict[str, Any], ledger: Ledger) -> Checked:
     for pairing in pairings(certificate, ledger):
-        proof = certificate["pairs"].get(pairing.key, {})
+        proof, cell = certificate["pairs"].get(pairing.key, {}), pairing.cell
         if "empty" in proof:
-            require(pairing.cell.is_empty(proof["empty"]), "a case is left out that may occur")
+            require(cell.is_empty(proof["empty"]), "a case is left out that may occur")
             continue
-        for output, slack in pairing.slacks():
-            matches, proofs = proof.get(output, []), proof.get("proofs", {})
-            check_matching(slack, pairing.cell, matches, proofs, ledger)
+        proofs = proof.get("proofs", {})
+        for ours, theirs in pairing.compared():
+            stated = proof.get(f"{ours.output} reach", [])
+            reach = {i: ledger.value(parse(text), cell.base, proofs) for i, text in stated}
+            for name, slack in pairing.slacks(ours, theirs, reach):
+                if isinstance(step := proof.get(name, []), list):
+                    check_matching(slack, cell, step, proofs, ledger)
+                elif step == "corners":
+                    for value in corners(slack, cell):
+                        ledger.need(Goal(cell.base, Sign(value, ">=")), proofs)
+                else:
+                    shown = cell.is_nonnegative(slack, step["multipliers"])
+                    require(shown, "a shift may be larger than is allowed")
     return Checked(claim_text(certificate), scope_text(certificate))
 
 
@@ -78,12 +114,16 @@ def pairings(certificate: dict[str, Any], ledger: Ledger) -> Iterator[Pairing]:
     positive = [f.relate(f.name(x), ">", f.number(0)) for x in certificate["parameters"]]
     given = [x.substitute(at) for x in (*positive, *relations(certificate["given"]))]
     epsilon, delta = (parse(certificate[key]).substitute(at) for key in ("epsilon", "delta"))
-    clash = any(name.startswith(PREFIX) for name in f.names_in(*given, epsilon, delta))
-    require(not clash, f"the name of a parameter starts with {PREFIX}")
+    stated = certificate.get("reference")
+    more = map(parse, [stated["epsilon"], *stated["sizes"]] if stated else [])
+    for name in f.names_in(*given, epsilon, delta, *more):
+        require(not name.startswith((PREFIX, OUTPUT.format(""))), f"{name} is not a parameter")
     check_witness(given, [], constants(certificate["witness"]))
     base, proofs = scope_of(given), certificate["proofs"]
-    bound = ledger.value(f.call("exp", epsilon), base, proofs)
-    ledger.need(Goal(base, Sign(ledger.value(delta, base, proofs), ">=")), proofs)
+    pure, room = (ledger.value(x, base, proofs) for x in (epsilon, delta))
+    ledger.need(Goal(base, Sign(room, ">=")), proofs)
+    reference = check_reference(stated, room, base, ledger) if stated else Reference()
+    bound = pure - reference.epsilon, reference
     trees = zip(space.sizes, certificate["cases"], strict=True)
     leaves = {n: list(_leaves(tree, Cell(base, space.ranges(n)), ledger)) for n, tree in trees}
     for number, move in enumerate(space.moves()):
@@ -100,9 +140,9 @@ def pairings(certificate: dict[str, Any], ledger: Ledger) -> Iterator[Pairing]:
                 if denied.isdisjoint(second.facts):
                     facts = sorted(first.facts | second.facts, key=lambda x: (x[0].key, x[1]))
                     cell = Cell(base, move.ranges).knowing(*facts, *inside)
-                    yield Pairing(f"{number} {i} {j}", move, cell, first, second, bound)
+                    yield Pairing(f"{number} {i} {j}", move, cell, first, second, *bound)
                     if move.size != move.other_size:
-                        yield Pairing(f"{number} {i} {j} back", move, cell, second, first, bound)
+                        yield Pairing(f"{number} {i} {j} back", move, cell, second, first, *bound)
 
 
 def _leaves(node: dict[str, Any], cell: Cell, ledger: Ledger) -> Iterator[Leaf]:
@@ -123,10 +163,16 @@ def _leaves(node: dict[str, Any], cell: Cell, ledger: Ledger) -> Iterator[Leaf]:
         yield from _leaves(node["else"], cell.knowing(fact.negated()), ledger)
         return
     sums = node["sums"]
-    masses = [(int(y), read(sums[top]), read(sums[bottom])) for y, top, bottom in node["masses"]]
-    require(len({y for y, _, _ in masses}) == len(masses), "a law repeats an output")
+    masses = []
+    for y, top, bottom, *rest in node["masses"]:
+        noisy = tuple(Shifted(kind, read(sums[i]), read(sums[j])) for kind, i, j in rest)
+        masses.append(Mass(int(y), read(sums[top]), read(sums[bottom]), noisy))
+    require(len({mass.output for mass in masses}) == len(masses), "a law repeats an output")
     shares: dict[Value, Value] = {}
-    for _, top, bottom in masses:
+    for _, top, bottom, noisy in masses:
+        for kind, _, spread in noisy:
+            require(kind in KINDS, f"no rule compares shifts of {kind} noise")
+            ledger.need(Goal(cell.scope, Sign(spread, ">")), proofs)
         ledger.need(Goal(cell.scope, Sign(top, ">=")), proofs)
         ledger.need(Goal(cell.scope, Sign(bottom, ">")), proofs)
         shares[bottom] = shares.get(bottom, ZERO) + top
@@ -143,34 +189,15 @@ def _is_symmetric(leaves: list[Leaf], space: RealSpace, position: int, base: Sco
 
 def _moved(leaves: list[Leaf], values: Mapping[str, Value], base: Scope) -> list[Leaf]:
     put = substitution(values, base)
+
+    def moved(mass: Mass) -> Mass:
+        noisy = tuple(value.mapped(put) for value in mass.noisy)
+        return Mass(mass.output, put(mass.top), put(mass.bottom), noisy)
+
     return [
         Leaf(
             frozenset(Sign(put(value), relation) for value, relation in leaf.facts),
-            frozenset((y, put(top), put(bottom)) for y, top, bottom in leaf.masses),
+            frozenset(map(moved, leaf.masses)),
         )
         for leaf in leaves
     ]
-
-
-def substitution(values: Mapping[str, Value], base: Scope) -> Callable[[Value], Value]:
-    """Puts `values` for variables, all at once. It rebuilds only the atoms that hold one."""
-    changed = {name: value for name, value in values.items() if value != variable(name)}
-    normaliser = Normaliser(base, {named(name): value for name, value in changed.items()})
-    names = frozenset(changed)
-
-    @cache
-    def term(m: poly.Monomial) -> Value:
-        touched = {x: e for x, e in m.powers.items() if not names.isdisjoint(x.names)}
-        if not touched:
-            return of_term(m)
-        kept = poly.monomial({x: e for x, e in m.powers.items() if x not in touched})
-        return of_term(kept) * normaliser.again(of_term(poly.monomial(touched)))
-
-    @cache
-    def put(value: Value) -> Value:
-        if names.isdisjoint(value.names):
-            return value
-        top, bottom = (total(term(m) * of_term(poly.UNIT, c) for m, c in p) for p in value)
-        return top if bottom == UNITY else top / bottom
-
-    return put

@@ -11,6 +11,7 @@ from dpverify.core import formula as f
 from dpverify.core.algebra.functions import exp
 from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import Value
+from dpverify.core.boxes import RealSpace
 from dpverify.core.deadline import within
 from dpverify.core.errors import InputError, NoClosedForm, Undecided
 from dpverify.core.floats import float_formula
@@ -57,7 +58,7 @@ def smallest_delta(
         name = setting.free[0]
         raise InputError(f'smallest_delta needs a value for {name}, as in at={{"{name}": 1}}.')
     bound = setting.expression(epsilon, "epsilon").substitute(setting.at)
-    return _limited(survey, timeout, lambda: _least(survey)(bound))  # type: ignore[no-any-return]
+    return _limited(survey, timeout, lambda: least_delta(survey)(bound))  # type: ignore[no-any-return]
 
 
 def delta_curve(
@@ -67,7 +68,8 @@ def delta_curve(
 
     def work() -> list[CurvePoint]:
         setting = survey.setting
-        least = _least(survey.at(setting.completed(setting.witness)) if setting.free else survey)
+        there = survey.at(setting.completed(setting.witness)) if setting.free else survey
+        least = least_delta(there)
         at = lambda x: CurvePoint(float(x), *least(float_formula(float(short(x, 12)))))  # noqa: E731
         return [*map(at, _span(at) if epsilons is None else epsilons)]
 
@@ -90,8 +92,12 @@ def _limited(survey: Survey, timeout: float | None, work: Callable[[], Any]) -> 
         raise NoClosedForm(f"The least delta of {name} is not known: {problem}.") from None
 
 
-def _least(survey: Survey) -> Callable[[Formula], SmallestDelta]:
+def least_delta(survey: Survey) -> Callable[[Formula], SmallestDelta]:
     """With fixed parameters there is one case, unless an inexact float leaves several open."""
+    if isinstance(survey.space, RealSpace):
+        from dpverify.proofs.mechanisms.real_records import extremes
+
+        return extremes.least_delta(survey)
     cases = require_complete(survey.tree)
     survey.require_disjoint()
     parts = [(_of_densities if x.has_densities else _of_masses)(survey, x) for x in cases]

@@ -109,7 +109,7 @@ def test_too_little_noise_on_a_sum_is_refuted(space):
         return sum(data) + rng.laplace(scale=1 / eps)
 
     assert dv.check_privacy(noisy_sum, space, "0.99*eps").status == "refuted"
-    assert dv.check_privacy(noisy_sum, space, "eps").status != "refuted"
+    assert dv.check_privacy(noisy_sum, space, "eps")
 
 
 def test_a_noisy_threshold():
@@ -216,11 +216,11 @@ def test_verdicts_agree_with_a_grid(c, bound, kinked):
 def test_other_questions():
     space = dv.replace_one(dv.box(0, 1, 2), size=3)
     assert dv.check_privacy(in_round(3), space, 1, "1/100", at={"eta": 0.5})
-    assert dv.check_privacy(in_round(3), space, 1, "-1/100", at={"eta": 0.5}).status != "proved"
+    with pytest.raises(dv.InputError, match="negative"):
+        dv.check_privacy(in_round(3), space, 1, "-1/100", at={"eta": 0.5})
     assert dv.check_privacy(in_round(3), space, 1, "1/100", at={"eta": 2}).status == "refuted"
     assert dv.check_violation(transcript, space, "2*eta")
     assert not dv.check_violation(in_round(3), space, "2*eta")
-    assert dv.worst_case(in_round(3), space).verdict.status == "unknown"
     with pytest.raises(dv.InputError, match="real-valued"):
         dv.smallest_delta(in_round(3), space, 1, at={"eta": 1})
 

@@ -147,6 +147,30 @@ class RealSpace(Neighbours):
         flat, width = tuple(numbers), self.box.size
         return tuple(flat[i : i + width] for i in range(0, len(flat), width)) if width else flat
 
+    def dataset(self, numbers: Iterable[Fraction]) -> tuple[Any, ...]:
+        """As `data`, with floats wherever a float stands for exactly that number."""
+        return self.data(float(x) if exact_number(float(x), "") == x else x for x in numbers)
+
+    def numbers(self, data: tuple[Any, ...]) -> dict[str, Fraction]:
+        """The exact value of each variable on a dataset."""
+        flat = (x for record in data for x in record) if self.box.size else data
+        exact = (Fraction(exact_number(x, "")) for x in flat)
+        return dict(zip(self.ranges(len(data)), exact, strict=True))
+
+    def are_adjacent(self, a: Sequence[Fraction], b: Sequence[Fraction]) -> bool:
+        """Whether these are the numbers of two adjacent datasets."""
+        low, high = self.box.low, self.box.high
+        if any(low is not None and x < low or high is not None and x > high for x in (*a, *b)):
+            return False
+        if not {len(a), len(b)} <= {size * self.width for size in self.sizes}:
+            return False
+        small, large = sorted((self.data(a), self.data(b)), key=len)
+        if self.distance is not None:
+            return all(abs(x - y) <= self.distance for x, y in zip(a, b, strict=True))
+        if self.min_size == self.max_size:
+            return sum(x != y for x, y in zip(small, large, strict=True)) <= 1
+        return any(large[:i] + large[i + 1 :] == small for i in range(len(large)))
+
     def moves(self) -> Iterator[Move]:
         """Every adjacent pair, in one order or the other, comes from one of these."""
         for size in self.sizes:
