@@ -4,6 +4,7 @@ Farkas: a value is non-negative if it stays so after non-negative multiples of f
 off. What is left is affine, so it is least at the corner that the signs of its slopes pick.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -11,7 +12,7 @@ from typing import TypeAlias
 
 from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.normal import Normaliser
-from dpverify.core.algebra.polynomial import CACHE_SIZE, Monomial
+from dpverify.core.algebra.polynomial import CACHE_SIZE, Atom, Exponent, Monomial
 from dpverify.core.algebra.scope import Scope, Sign
 from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import (
@@ -20,6 +21,7 @@ from dpverify.core.algebra.value import (
     Value,
     constant,
     named,
+    of_atom,
     of_term,
     quotient,
     total,
@@ -120,22 +122,34 @@ def within(value: Value, ends: Range) -> list[Sign]:
 def substitution(values: Mapping[str, Value], base: Scope) -> Callable[[Value], Value]:
     """Puts `values` for variables, all at once. It rebuilds only the atoms that hold one."""
     changed = {name: value for name, value in values.items() if value != variable(name)}
-    normaliser = Normaliser(base, {named(name): value for name, value in changed.items()})
     names = frozenset(changed)
 
     @cache
-    def term(m: poly.Monomial) -> Value:
-        touched = {x: e for x, e in m.powers.items() if not names.isdisjoint(x.names)}
-        if not touched:
-            return of_term(m)
-        kept = poly.monomial({x: e for x, e in m.powers.items() if x not in touched})
-        return of_term(kept) * normaliser.again(of_term(poly.monomial(touched)))
+    def term(m: Monomial) -> Value:
+        """Factors that are plain monomials are multiplied at once, as that is much quicker."""
+        powers, others = {x: e for x, e in m.powers.items() if names.isdisjoint(x.names)}, []
+        for atom in [x for x in m.powers if x not in powers]:
+            own = frozenset((name, changed[name]) for name in atom.names & names)
+            factor = _rebuilt(atom, m.powers[atom], own, base)
+            if factor.bottom == poly.ONE and [c for _, c in factor.top] == [1]:
+                ((plain, _),) = factor.top
+                powers |= {x: powers[x] + e if x in powers else e for x, e in plain.powers.items()}
+            else:
+                others.append(factor)
+        return math.prod(others, start=of_term(poly.monomial(powers)))
 
     @cache
     def put(value: Value) -> Value:
         if names.isdisjoint(value.names):
             return value
-        top, bottom = (total(term(m) * of_term(poly.UNIT, c) for m, c in p) for p in value)
+        top, bottom = (
+            total(term(m) * constant(c) if c != 1 else term(m) for m, c in p) for p in value
+        )
         return top if bottom == UNITY else top / bottom
 
     return put
+
+
+@lru_cache(maxsize=CACHE_SIZE)
+def _rebuilt(atom: Atom, e: Exponent, values: frozenset[tuple[str, Value]], base: Scope) -> Value:
+    return Normaliser(base, {named(name): x for name, x in values}).again(of_atom(atom, e))

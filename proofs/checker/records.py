@@ -6,8 +6,8 @@ pair of leaves and output is then compared by cross-multiplying. Only shifts of 
 delta: see `shifts`.
 """
 
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from dpverify.core import formula as f
@@ -29,6 +29,8 @@ from dpverify.proofs.checker.shifts import KINDS, Reference, Shifted, check_refe
 
 #: A value that must not be negative, and the name under which its proof is kept.
 Slack = tuple[str, Value]
+#: A prover reads the closed forms just before the checker does.
+_parsed = lru_cache(maxsize=4096)(parse)
 
 
 class Mass(NamedTuple):
@@ -125,7 +127,7 @@ def pairings(certificate: dict[str, Any], ledger: Ledger) -> Iterator[Pairing]:
     reference = check_reference(stated, room, base, ledger) if stated else Reference()
     bound = pure - reference.epsilon, reference
     trees = zip(space.sizes, certificate["cases"], strict=True)
-    leaves = {n: list(_leaves(tree, Cell(base, space.ranges(n)), ledger)) for n, tree in trees}
+    leaves = {n: tuple(_leaves(tree, Cell(base, space.ranges(n)), ledger)) for n, tree in trees}
     for number, move in enumerate(space.moves()):
         if move.position and _is_symmetric(leaves[move.size], space, move.position, base):
             continue
@@ -151,7 +153,7 @@ def _leaves(node: dict[str, Any], cell: Cell, ledger: Ledger) -> Iterator[Leaf]:
 
     @cache
     def read(text: str) -> Value:
-        formula = parse(text)
+        formula = _parsed(text)
         strays = {x for x in formula.names if x.startswith(PREFIX)} - cell.ranges.keys()
         require(not strays, f"{text} speaks of a record that is not in the dataset")
         return ledger.value(formula, cell.scope, proofs)
@@ -181,13 +183,14 @@ def _leaves(node: dict[str, Any], cell: Cell, ledger: Ledger) -> Iterator[Leaf]:
     yield Leaf(frozenset(cell.facts), frozenset(masses))
 
 
-def _is_symmetric(leaves: list[Leaf], space: RealSpace, position: int, base: Scope) -> bool:
+@lru_cache(maxsize=4096)
+def _is_symmetric(leaves: tuple[Leaf, ...], space: RealSpace, position: int, base: Scope) -> bool:
     before, here = space.record(position - 1), space.record(position)
     swapped = dict(zip(before + here, map(variable, here + before), strict=True))
     return set(_moved(leaves, swapped, base)) == set(leaves)
 
 
-def _moved(leaves: list[Leaf], values: Mapping[str, Value], base: Scope) -> list[Leaf]:
+def _moved(leaves: Sequence[Leaf], values: Mapping[str, Value], base: Scope) -> list[Leaf]:
     put = substitution(values, base)
 
     def moved(mass: Mass) -> Mass:

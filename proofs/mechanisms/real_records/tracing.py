@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from traceback import walk_tb
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -141,7 +142,7 @@ class Traced:
 
     def put(self, data: Any, masses: Masses) -> Masses:
         """The closed forms on one dataset."""
-        return _put(self._substitution(data), masses)
+        return _put(self._substitution(self._space.numbers(data)), masses)
 
     def encoded(self) -> tuple[list[Any], list[dict[str, Any]]]:
         """The outputs, and the trees as a certificate holds them."""
@@ -223,7 +224,7 @@ class Traced:
         mixed = any(x.value.names > records_in(x.value) > set() for x in self.facts)
         for size, tree in zip(self._space.sizes, self.trees, strict=True):
             for turn, numbers in enumerate(scattered(self._space, size, count)):
-                put = self._substitution(data := self._space.dataset(numbers.values()))
+                put, data = self._substitution(numbers), self._space.dataset(numbers.values())
                 reached = list(self._reached(tree, put, ()))
                 for facts, masses in [reached[turn % len(reached)]] if mixed else reached:
                     parts.setdefault(facts, {})[data] = _as_law(_put(put, masses))
@@ -237,8 +238,7 @@ class Traced:
         datasets = len({data for laws in parts.values() for data in laws})
         return f"{next(filter(None, notes))}, on {datasets} real datasets"
 
-    def _substitution(self, data: Any) -> Callable[[Value], Value]:
-        numbers = self._space.numbers(data)
+    def _substitution(self, numbers: dict[str, Fraction]) -> Callable[[Value], Value]:
         return substitution({name: constant(x) for name, x in numbers.items()}, self.base)
 
     def _reached(

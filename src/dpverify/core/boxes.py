@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from dpverify.core.errors import InputError, Undecided
@@ -72,6 +73,11 @@ def read_box(text: str) -> Box | None:
 
 def _number(word: str) -> Fraction | float:
     return Fraction(word) if "/" in word else float(word)
+
+
+@lru_cache(maxsize=4096)
+def _as_float(x: Fraction) -> Fraction | float:
+    return float(x) if exact_number(float(x), "") == x else x
 
 
 class Move(NamedTuple):
@@ -149,7 +155,7 @@ class RealSpace(Neighbours):
 
     def dataset(self, numbers: Iterable[Fraction]) -> tuple[Any, ...]:
         """As `data`, with floats wherever a float stands for exactly that number."""
-        return self.data(float(x) if exact_number(float(x), "") == x else x for x in numbers)
+        return self.data(map(_as_float, numbers))
 
     def numbers(self, data: tuple[Any, ...]) -> dict[str, Fraction]:
         """The exact value of each variable on a dataset."""
