@@ -22,6 +22,7 @@ from dpverify.proofs.mechanisms.real_records.tracing import traced_of
 from dpverify.proofs.mechanisms.survey import Survey
 from dpverify.proofs.settling import settle
 from dpverify.proofs.verdict import Verdict
+from dpverify.symbolic.provers import LOW_WORK, find_proof
 
 
 class Draft:
@@ -45,10 +46,11 @@ class Draft:
         return list({(move.size, move.position): move for move in found}.values())
 
     def proof(self) -> Verdict:
-        """Gives up at the first slack that the general provers cannot help with."""
+        """Gives up at the first slack that the general provers do not soon settle."""
         for pairing, slack in self.fill():
             goal = Goal(pairing.cell.about(slack.names), Sign(slack, ">="))
-            if not (proof := _general(goal)):
+            small = len(records_in(slack)) <= MAX_GENERAL
+            if not (proof := small and find_proof(goal, work=LOW_WORK)):
                 raise Undecided(f"{goal.sign.formula} was not proved")
             self.certificate["pairs"][pairing.key]["proofs"][proof_key(goal)] = proof
         return self.finish()
@@ -105,12 +107,9 @@ class Draft:
             ) from None
 
 
-def _general(goal: Goal) -> Proof | None:
-    return settle(goal).proof if len(records_in(goal.sign.value)) <= MAX_GENERAL else None
-
-
 def _prover(goal: Goal, origin: Any) -> Proof:
-    if proof := _general(goal):
+    small = len(records_in(goal.sign.value)) <= MAX_GENERAL
+    if small and (proof := settle(goal).proof):
         return proof
     text = str(goal.sign.formula)
     raise Rejected(f"it lacks a proof of {text[:200]}{'...' * (len(text) > 200)}")
