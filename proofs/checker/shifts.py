@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from dpverify.core import neighbours
 from dpverify.core.algebra.scope import Scope
-from dpverify.core.algebra.value import ZERO, Value, total
+from dpverify.core.algebra.value import UNITY, ZERO, Value, total
 from dpverify.core.rules.step import require
 from dpverify.proofs.checker.delta import check_delta
 from dpverify.proofs.checker.densities import Densities
@@ -85,8 +85,8 @@ def losses(
     needed, squares, terms = [], [], []
     allowed = iter(reference.sizes)
     for position, (a, b) in enumerate(zip(ours, theirs, strict=True)):
-        require(a.kind == b.kind, "one output has two kinds of noise")
-        needed += [a.spread - b.spread, b.spread - a.spread]
+        # The noise must be the same on both sides.
+        needed += [a.spread - b.spread, b.spread - a.spread] if a.kind == b.kind else [-UNITY]
         if not (gap := a.centre - b.centre):
             continue
         sizes = [gap, -gap]

@@ -5,10 +5,12 @@ import pytest
 import dpverify as dv
 from dpverify.core import formula as f
 from dpverify.core.algebra.normal import Normaliser, domain, scope_of
+from dpverify.core.algebra.signs import evident
 from dpverify.core.errors import Undecided
 from dpverify.core.parse import parse
 from dpverify.proofs.checker import check
 from dpverify.proofs.checker.cells import Cell
+from dpverify.proofs.checker.corners import corners
 from dpverify.proofs.checker.families import StandIns, at_size, canonical
 from dpverify.proofs.checker.indexed import after, first_frame
 from dpverify.proofs.checker.ledger import Checked, Ledger, Rejected
@@ -78,6 +80,93 @@ def test_records(true, false):
     assert not accepted(false)
 
 
+def noisy(*values):
+    """A leaf with one output. Each value in it is a kind, a centre and a spread."""
+    sums = ["1", *(text for _, *pair in values for text in pair)]
+    rows = [[kind, sums.index(centre), sums.index(spread)] for kind, centre, spread in values]
+    return {"sums": sums, "masses": [[0, 0, 0, *rows]], "proofs": {}}
+
+
+def laplace(centre=X, scale="1"):
+    return "laplace", centre, scale
+
+
+def normal(centre=X, variance="4"):
+    return "normal", centre, variance
+
+
+def shifts(*values, epsilon="1", reach=(), against=None, leaf=None, **changes):
+    """Every slack is offered to the rule for affine values."""
+    names = ["0", *(f"0 {i}" for i in range(1, 4)), *(f"0 shift {i}" for i in range(8))]
+    proof = {**dict.fromkeys(names, {"multipliers": []}), "0 reach": list(enumerate(reach))}
+    if against:
+        kind, sizes, share, changes["delta"] = against
+        stated = {"kind": kind, "sizes": sizes, "epsilon": share, "by_tail": False, "proofs": {}}
+        changes["reference"] = stated
+    pairs = {f"0 {i} {j}": proof for i in (0, 1) for j in (0, 1)}
+    return records(leaf or noisy(*values), epsilon=epsilon, pairs=pairs, **changes)
+
+
+def gaussians(*values, sizes=("1/4",), share="1", delta="0.00683", **changes):
+    changes.setdefault("reach", ["1"] * len(values))
+    return shifts(*values, against=("normal", list(sizes), share, delta), **changes)
+
+
+def laplaces(*values, sizes=("1",), delta="0.2212"):
+    return shifts(*values, epsilon="1/2", against=("laplace", list(sizes), "1/2", delta))
+
+
+def either(first, second):
+    return shifts(leaf=split(f"{X} > 1/2", noisy(*first), noisy(*second)))
+
+
+STILL = laplace("0")
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        (shifts(laplace()), shifts(laplace(), epsilon="0.99")),
+        (shifts(laplace()), shifts(laplace(scale="-1/2"), reach=["1"])),
+        (shifts(STILL), shifts(laplace("0", f"1 + {X}"))),
+        (shifts(STILL), shifts(("uniform", X, "1"))),
+        (shifts(laplace(), reach=["1"]), shifts(laplace(f"2*{X}"), reach=["1"])),
+        (shifts(laplace(), STILL), shifts(laplace(), laplace(f"-{X}"))),
+        (either([STILL], [STILL]), either([STILL], [normal("0", "1")])),
+        (either([STILL], [STILL]), either([STILL], [laplace("0", "2")])),
+        (either([STILL], [STILL]), either([STILL], [STILL, laplace(f"9*{X}")])),
+        (shifts(normal("0")), shifts(normal(), reach=["1"])),
+        (gaussians(normal()), gaussians(normal(), delta="0.00682")),
+        (gaussians(normal()), gaussians(normal(variance="3"))),
+        (gaussians(normal()), gaussians(normal(variance="-1"))),
+        (gaussians(normal()), gaussians(normal(), epsilon="0.99")),
+        (gaussians(normal()), gaussians(normal(f"2*{X}"))),
+        (gaussians(normal()), gaussians(normal(variance="1"), sizes=["1/4", "1"])),
+        (gaussians(*[normal(variance="8")] * 2), gaussians(normal(), normal())),
+        (gaussians(normal(), laplace(), epsilon="2"), gaussians(normal(), laplace())),
+        (gaussians(normal()), gaussians(normal(), sizes=[f"1/4 + 0*{X}"])),
+        (laplaces(laplace()), laplaces(laplace(), delta="0.2211")),
+        (laplaces(laplace()), laplaces(laplace(scale="0.99"))),
+        (laplaces(STILL, laplace()), laplaces(laplace(), laplace())),
+        (laplaces(laplace(), normal("0")), laplaces(laplace(), normal())),
+        (laplaces(laplace()), shifts(laplace(), against=("gumbel", ["1"], "1", "1/2"))),
+    ],
+)
+def test_shifts(true, false):
+    assert accepted(true)
+    assert not accepted(false)
+
+
+@pytest.mark.parametrize(
+    ("centre", "reach"), [(X, []), (f"-{X}", []), (X, ["0"]), (f"-{X}", ["0"])]
+)
+def test_a_shift_counts_in_either_direction(centre, reach):
+    proof = {**shifts()["pairs"]["0 0 0"], "0 reach": list(enumerate(reach))}
+    cases, pairs = (noisy(STILL), noisy(laplace(centre))), {"0 0 0": proof, "0 0 0 back": proof}
+    claims = (records(*cases, sizes=(0, 1), pairs=pairs, epsilon=x) for x in ("1", "0.99"))
+    assert list(map(accepted, claims)) == [not reach, False]
+
+
 def cell_and_reader(*facts, high=1):
     read = Normaliser(base := scope_of([parse("a > 0")]))
     cell = Cell(base, {X: (0, high), Y: (0, 1)})
@@ -97,6 +186,45 @@ def test_a_corner_needs_a_finite_end_and_a_slope_of_known_sign():
     assert cell.is_nonnegative(value(f"a*{X}"), [])
     for text in (f"9 - {X}", f"b*{Y}", f"{X} - 1"):
         assert not cell.is_nonnegative(value(text), [])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f"exp(a) - exp(a*{X})", True),
+        (f"exp(a*{X}) - 1", True),
+        (f"exp(-a*{X}) - exp(-a)", True),
+        (f"1 + {X}*{Y} - {X} - {Y}", True),
+        (f"(exp(a) - exp(a*{X}))*exp(-a*{Y})/(1 + a)", True),
+        (f"exp(a) - exp(2*a*{X})", False),
+        (f"exp(a*{X}) - exp(a)", False),
+        (f"exp(b*{X}) - 1", False),
+        (f"{X}*{Y} - {X}", False),
+        (f"(2*{X} - 1)*(2*{Y} - 1)", False),
+        (f"{X}**2 - {X}", False),
+        (f"(exp({X}) - 1)*(exp({X}) - E)", False),
+        (f"exp({X}**2) - exp({X})", False),
+        (f"{X}*exp(-{X}) - {X}*exp(-1) + 2*{X}**2 - 2*{X}", False),
+        (f"Abs(2*{X} - 1) - 1", False),
+        (f"(exp(a) - exp(a*{X}))/(a - 1)", False),
+        (f"{X}/(2*{X} - 1)", False),
+    ],
+)
+def test_corners(text, expected):
+    cell, value = cell_and_reader()
+    try:
+        passes = all(evident(x, ">=", cell.base) for x in corners(value(text), cell))
+    except Rejected:
+        passes = False
+    assert passes == expected
+
+
+def test_a_corner_is_at_a_finite_end():
+    cell, value = cell_and_reader(high=None)
+    assert list(corners(value(f"exp({X}) - 1"), cell)) == [value("0")]
+    for text in (f"9 - exp({X})", f"1 + b*{X}"):
+        with pytest.raises(Rejected):
+            list(corners(value(text), cell))
 
 
 def test_a_multiplier_is_defined_and_only_an_equation_takes_any_sign():

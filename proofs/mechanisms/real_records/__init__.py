@@ -11,6 +11,7 @@ from dpverify.core.boxes import Move
 from dpverify.core.deadline import within
 from dpverify.core.errors import Undecided
 from dpverify.numeric.records import Pair
+from dpverify.proofs.checker.ledger import Rejected
 from dpverify.proofs.checker.mechanisms import claim_text
 from dpverify.proofs.checker.records import scope_text
 from dpverify.proofs.mechanisms import privacy
@@ -108,7 +109,7 @@ def _judge(header: dict[str, Any], timeout: float | None, work: Callable[[], Ver
     try:
         gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS))
         verdict = within(timeout, work)
-    except Undecided as problem:
+    except (Undecided, Rejected) as problem:
         verdict = Verdict("unknown", claim_text(header), str(problem))
     finally:
         gc.set_threshold(*usual)
