@@ -11,7 +11,7 @@ from functools import lru_cache
 from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.polynomial import CACHE_SIZE, ONE, Atom, Exponent, Monomial
 from dpverify.core.algebra.signs import evident, of_product, signs
-from dpverify.core.algebra.value import UNITY, ZERO, Value, constant, linear, named
+from dpverify.core.algebra.value import UNITY, ZERO, Value, constant, linear, named, total
 from dpverify.core.rules.step import Rejected, require
 from dpverify.proofs.checker.cells import Cell, records_in, substitution
 
@@ -71,7 +71,7 @@ def _slopes(top: Value, name: str) -> list[Slope]:
         rates = [_rate(atom, m.powers[atom], name) for atom in m.powers if name in atom.names]
         if None in rates:
             return []
-        groups.setdefault(sum(rates, ZERO), []).append((m, c))  # type: ignore[arg-type]
+        groups.setdefault(total(filter(None, rates)), []).append((m, c))
     if len(groups) != 2:
         return [(ZERO, ZERO)] if len(groups) == 1 else []
     (r, a), (s, b) = ((rate, Value(poly.collect(terms), ONE)) for rate, terms in groups.items())
