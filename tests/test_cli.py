@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -111,7 +112,18 @@ def test_a_fault_of_ours_is_status_four(cli, monkeypatch):
 
 def test_help_imports_no_engine():
     code = (
-        "import sys, dpverify.cli; dpverify.cli.application();"
+        "import sys; from dpverify.cli.application import application; application();"
         "assert not {'sympy', 'numpy', 'flint'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_integers_may_be_listed_and_must_be_names(cli):
+    assert cli("prove", "n^2 + k^2 >= n + k", "--integer", "n, k").status == 0
+    refused = cli("prove", "n^2 >= n", "--integer", "n>0")
+    assert refused.status == 2
+    assert "'n>0'" in refused.err
+
+
+def test_version(cli):
+    assert cli("--version").out == f"dpverify {version('dpverify')}\n"

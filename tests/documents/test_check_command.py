@@ -96,3 +96,12 @@ def test_results_do_not_depend_on_the_number_of_jobs(cli, document, monkeypatch)
     monkeypatch.setattr(workers, "WORTHWHILE_SECONDS", 0)
     arguments = ("check", "--json", "--timeout", "600", document(CHAIN))
     assert cli(*arguments, "--jobs", "2") == cli(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [("x^2 = x*x + 1", "between dollar signs"), (r"$\mine x = 1$", "could not be read (1)")],
+)
+def test_a_run_that_read_nothing_says_so(cli, document, text, hint):
+    assert hint in cli("check", document(text)).err
+    assert not cli("check", document("$1+1=2$")).err

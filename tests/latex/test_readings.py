@@ -194,3 +194,13 @@ def test_any_text_is_read_into_formula_text_or_refused(pieces):
     except InputError:
         return
     assert parse(str(formula)).names == formula.names
+
+
+@pytest.mark.parametrize("text", ["\frac{a}{b}", "2\rho", "x\times y", "\beta", "1+\nu", "\alpha"])
+def test_a_command_that_python_took_for_an_escape_is_refused(text):
+    with pytest.raises(InputError, match='Write r"'):
+        read_latex(text)
+
+
+def test_line_breaks_and_tabs_are_spaces():
+    assert str(read_latex("a +\ne^x +\tb +\r\nc")) == "a + exp(x) + b + c"

@@ -1,4 +1,4 @@
-"""What the subcommands share: common options, printed verdicts, progress and exit statuses."""
+"""What the subcommands print, and how they end."""
 
 from __future__ import annotations
 
@@ -9,44 +9,24 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import typer
 
+from dpverify.cli import PROVED, REFUTED, UNKNOWN
 from dpverify.core.files import write_atomically
 
 if TYPE_CHECKING:
     from dpverify.proofs.verdict import Verdict
 
-PROVED, REFUTED, BAD_INPUT, UNKNOWN, FAULT, INTERRUPTED = 0, 1, 2, 3, 4, 130
-
-Json = Annotated[bool, typer.Option("--json", help='Print one JSON object, {"results": [...]}.')]
-Timeout = Annotated[float | None, typer.Option(help="Seconds to allow each check.")]
-Given = Annotated[
-    list[str] | None, typer.Option(metavar="TEXT", help="An assumption. Repeat for several.")
-]
-Certificate = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Save the proof, for `dpverify replay`.")
-]
-
-Jobs = Annotated[int, typer.Option(help="Processes for a large job; -1 is all cores.")]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run a large job on this Dask cluster.")
-]
-
-_COLOURS = {"proved": "green", "refuted": "red", "unknown": "yellow"}
+COLOURS = {"proved": "green", "refuted": "red", "unknown": "yellow"}
 _INDENT = " " * 9
 _QUIET_SECONDS = 0.7
 
 
-def limit(timeout: float | None) -> dict[str, Any]:
-    """The `timeout=` keyword, unless the check should keep its default."""
-    return {} if timeout is None else {"timeout": timeout}
-
-
 def show(status: str, heading: str, details: Iterable[str] = ()) -> None:
     """One result: its status and heading, with details indented beneath."""
-    typer.echo(f"{typer.style(f'{status:<8}', fg=_COLOURS.get(status), bold=True)} {heading}")
+    typer.echo(f"{typer.style(f'{status:<8}', fg=COLOURS.get(status), bold=True)} {heading}")
     for detail in details:
         for line in detail.splitlines():
             typer.echo(f"{_INDENT}{line}")
@@ -58,7 +38,7 @@ def show_verdict(verdict: Verdict) -> None:
 
 def summary(statuses: Iterable[str]) -> str:
     counts = Counter(statuses)
-    return ", ".join(f"{counts[status]} {status}" for status in _COLOURS)
+    return ", ".join(f"{counts[status]} {status}" for status in COLOURS)
 
 
 def show_json(results: Iterable[Mapping[str, Any]]) -> None:

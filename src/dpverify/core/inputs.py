@@ -12,7 +12,7 @@ from dpverify.core import formula as f
 from dpverify.core.errors import InputError
 from dpverify.core.floats import float_formula
 from dpverify.core.formula import Formula
-from dpverify.core.parse import SAME_VARIABLE, parse
+from dpverify.core.parse import SAME_VARIABLE, parse, spelled
 
 
 def as_formula(value: object) -> Formula:
@@ -76,6 +76,15 @@ def as_items(value: object) -> list[Any]:
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def as_names(value: object) -> list[str]:
+    """The variables in `value`: names or symbols, or text that lists several."""
+    words = [word for item in as_items(value) for word in str(item).replace(",", " ").split()]
+    for word in words:
+        if not word.isidentifier():
+            raise InputError(f"Expected the name of a variable, but got {word!r}.")
+    return [spelled(word) for word in words]
 
 
 def assumed_by(*values: object) -> tuple[list[Formula], list[str]]:

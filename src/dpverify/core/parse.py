@@ -40,7 +40,8 @@ _SHORTHANDS = {
 
 
 _HINTS = {
-    **dict.fromkeys(("and", "or", "&"), "State one condition at a time, or chain them: 0 < x < 1."),
+    **dict.fromkeys(("and", "or", *"&,;"), "State one condition at a time, or chain: 0 < x < 1."),
+    **dict.fromkeys(("in", "∈"), "Write a range as 0 <= x <= 1."),
     **dict.fromkeys(("\\", "{"), "Put LaTeX between dollar signs."),
     **dict.fromkeys("²³", "Write a power as x**2."),
     **dict.fromkeys("<>", "The relations are < <= == != >= >."),

@@ -9,7 +9,6 @@ from dpverify.core import formula as f
 from dpverify.core import inputs
 from dpverify.core.errors import InputError
 from dpverify.core.formula import Formula
-from dpverify.core.parse import spelled
 from dpverify.core.pieces import Pieces, as_pieces
 
 Kind = Literal["formula", "components", "outputs"]
@@ -56,7 +55,7 @@ def meaning_of(value: Any, given: Any = (), integers: Any = ()) -> Meaning:
     if setting := getattr(value, "setting", None):
         fixed = (f.relate(f.name(name), "==", x) for name, x in setting.at.items())
         conditions += [*(x for x in setting.conditions if x.names), *fixed]
-    whole += [spelled(str(name)) for name in inputs.as_items(integers)]
+    whole += inputs.as_names(integers)
     parts = {key: as_pieces(part) for key, part in values.items()}
     found = Meaning(kind, parts, tuple(conditions), tuple(whole))
     if indexed := [x for x in (*found.formulas, *conditions) if x.is_indexed]:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dpverify.cli import output
-from dpverify.cli.commands.privacy import Plots, assignments, text_option
 from dpverify.cli.loading import literal, load_derivations, load_function
+from dpverify.cli.options import At, Given, Integers, Json, Plots, Timeout, assignments, text_option
 from dpverify.core.errors import InputError
 from dpverify.core.files import write_atomically
 
@@ -41,9 +41,9 @@ def run(
     against: Annotated[str | None, text_option("DATA", "An adjacent input.")] = None,
     epsilon: Annotated[str | None, text_option("FORMULA", "The bound on that pair.")] = None,
     delta: Annotated[str | None, text_option("FORMULA", "Its additive slack.")] = None,
-    at: Annotated[list[str] | None, text_option("NAME=VALUE", "Fix a parameter.")] = None,
-    given: output.Given = None,
-    integer: Annotated[list[str] | None, text_option("NAME", "An integer in the claim.")] = None,
+    at: At = None,
+    given: Given = None,
+    integer: Integers = None,
     title: Annotated[str | None, text_option("TEXT", "The document's title.")] = None,
     symbol: Annotated[list[str] | None, text_option("NAME=LATEX", "Rename a symbol.")] = None,
     fragment: Annotated[bool, typer.Option("--fragment", help="No preamble or title.")] = False,
@@ -51,8 +51,8 @@ def run(
         bool, typer.Option("--draft", help="Write even if a step is not proved, and mark it.")
     ] = False,
     plots: Plots = None,
-    timeout: output.Timeout = None,
-    as_json: output.Json = False,
+    timeout: Timeout = None,
+    as_json: Json = False,
 ) -> None:
     """Typeset a checked derivation as LaTeX, Markdown or HTML."""
     from dpverify.core.typeset import Symbols
@@ -99,6 +99,7 @@ def run(
 
 
 def _derivations(target: str, options: dict[str, Any], timeout: float | None) -> list[Derivation]:
+    from dpverify.core.inputs import as_names
     from dpverify.proofs.derivation import Derivation
 
     is_function = ".py:" in target
@@ -107,7 +108,7 @@ def _derivations(target: str, options: dict[str, Any], timeout: float | None) ->
     for name in sorted(options.keys() - _OPTIONS[kind]):
         raise InputError(f"--{name} does not go with {kind}.")
     if is_claim:
-        found = Derivation("A claim", integers=options.get("integer"))
+        found = Derivation("A claim", integers=as_names(options.get("integer")))
         found.prove(target, given=options.get("given"))
         return [found]
     if not is_function:

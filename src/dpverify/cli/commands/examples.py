@@ -8,6 +8,7 @@ import typer
 
 from dpverify.cli import output
 from dpverify.cli.loading import load_derivations
+from dpverify.cli.options import Certificate, Jobs, Json, Scheduler, Timeout
 from dpverify.core.workers import workers
 
 if TYPE_CHECKING:
@@ -22,11 +23,11 @@ def run(
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help="Every built-in example.")] = False,
     listing: Annotated[bool, typer.Option("--list", help="Name the built-in examples.")] = False,
-    certificate: output.Certificate = None,
-    timeout: output.Timeout = None,
-    jobs: output.Jobs = 1,
-    scheduler: output.Scheduler = None,
-    as_json: output.Json = False,
+    certificate: Certificate = None,
+    timeout: Timeout = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
 ) -> None:
     """Verify the built-in examples, or the derivations in your own file."""
     from dpverify.proofs import examples

@@ -9,19 +9,24 @@ import typer
 
 from dpverify.cli import output
 from dpverify.cli.loading import literal, load_function
+from dpverify.cli.options import (
+    At,
+    Certificate,
+    Given,
+    Jobs,
+    Json,
+    Plots,
+    Scheduler,
+    Timeout,
+    assignments,
+    text_option,
+)
 from dpverify.core.errors import InputError
 from dpverify.core.files import write_atomically
 from dpverify.core.workers import workers
 
 if TYPE_CHECKING:
     from dpverify.core.neighbours import Neighbours
-
-
-def text_option(metavar: str, text: str, *flags: str) -> Any:
-    return typer.Option(*flags, metavar=metavar, help=text)
-
-
-Plots = Annotated[Path | None, text_option("FOLDER", "Save each plot there as a PDF.")]
 
 
 def run(
@@ -43,18 +48,18 @@ def run(
     statistic: Annotated[
         str | None, text_option("FUNCTION", "The data is the sum of this vector over the records.")
     ] = None,
-    given: output.Given = None,
-    at: Annotated[list[str] | None, text_option("NAME=VALUE", "Fix a parameter.")] = None,
+    given: Given = None,
+    at: At = None,
     worst: Annotated[bool, typer.Option(help="Find the worst ratio as well as check.")] = True,
     report: Annotated[
         Path | None, text_option("FILE", "Write a .html, .tex or .md report, whatever the verdict.")
     ] = None,
     plots: Plots = None,
-    certificate: output.Certificate = None,
-    timeout: output.Timeout = None,
-    jobs: output.Jobs = 1,
-    scheduler: output.Scheduler = None,
-    as_json: output.Json = False,
+    certificate: Certificate = None,
+    timeout: Timeout = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
 ) -> None:
     """Check a mechanism's privacy on every adjacent pair."""
     from dpverify.proofs.mechanisms.privacy import privacy_of
@@ -102,13 +107,6 @@ def run(
         saved = [*filter(None, [report]), *(publishing.save_plots(pages, plots) if plots else ())]
         typer.echo(f"Wrote {', '.join(map(str, saved)) or 'no plots: there are none'}.", err=True)
     output.finish([verdicts[0].status])
-
-
-def assignments(texts: list[str] | None, flag: str, example: str) -> dict[str, str]:
-    for text in texts or ():
-        if "=" not in text:
-            raise InputError(f"{flag} takes NAME=VALUE, as in {flag} {example}, not {text!r}.")
-    return {name.strip(): value for name, _, value in (x.partition("=") for x in texts or ())}
 
 
 def _flag(name: str) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from dpverify.cli import output
+from dpverify.cli.options import Json, Timeout, limit
 from dpverify.core.errors import InputError
 from dpverify.core.files import read_text
 
@@ -15,8 +16,8 @@ MAX_BYTES = 500_000_000
 
 def run(
     file: Annotated[Path, typer.Argument(help="What --certificate wrote.")],
-    timeout: output.Timeout = None,
-    as_json: output.Json = False,
+    timeout: Timeout = None,
+    as_json: Json = False,
 ) -> None:
     """Re-check saved certificates, with the checker alone."""
     from dpverify.proofs.replaying import replay
@@ -25,7 +26,7 @@ def run(
     try:
         data = json.loads(text)
         listed = data if isinstance(data, list) and data else [data]
-        verdicts = [replay(certificate, **output.limit(timeout)) for certificate in listed]
+        verdicts = [replay(certificate, **limit(timeout)) for certificate in listed]
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     except (ValueError, RecursionError) as error:
