@@ -155,6 +155,12 @@ $|\eta| = \eta$. But $\eta$ can be negative, so $|\eta| = \eta$. ↦ PU
 For every real $\sigma$, $\sqrt{\sigma^2} = \sigma$. ↦ U
 Take $k = 100$. Doubling $k$ gives $k/100 = 2$ and not $k/100 = 1$. ↦ aUU
 Take $k = 100$. With ten times as many, $k/100 = 10$. ¶ As it is, $k/100 = 10$. ↦ aUR
+Take $k = 100$. At half that, $k/100 = 1/2$. ¶ It is twice the old $k/100 = 2$. ↦ aUR
+Suppose $s > 2$. What if this is violated? Then $s^2 > 4$. ↦ aU
+Let $0 < t < 1$. Later we allow $t$ to exceed one. Then $t^3 < t$. ↦ aaU
+Fix $h \ge 1$. Redefine $h$ as the bandwidth. Then $h^3 \ge h$. ↦ aU
+Assume $a \le b$. The case $a > b$ is symmetric. Hence $|a-b| = b-a$. ↦ asU
+The second-order term is $(x+y)^2-x^2-y^2 = xy$. ↦ R
 Take $k = 100$. Doubling it to $k = 200$ gives $k/100 = 3$. ↦ aaR
 Assume $y \le 0$, whence $e^y \le 1/2$. ↦ aR
 The least value is at $t = 1$, where $t+t = 2t \le 1$. ↦ aPR

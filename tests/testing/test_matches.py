@@ -202,3 +202,9 @@ def test_endless_code_is_stopped():
 def test_bad_input_is_named(code, options, message):
     with pytest.raises(dv.InputError, match=message):
         assert_matches(code, "x + y", **options)
+
+
+def test_code_that_needs_an_integer_is_told_how_to_get_one():
+    with pytest.raises(AssertionError, match="unless integers= lists them"):
+        assert_matches(lambda n: len(range(n)), "n", given="0 <= n <= 20")
+    assert_matches(lambda n: len(range(n)), "n", given="0 <= n <= 20", integers="n")

@@ -155,6 +155,8 @@ def _explained(failure: Failure, code: _Code, claim: str) -> str:
         f"{code.call_text(failure.at)} {outcome}",
         f"the exact value is {failure.exact}",
     ]
+    if isinstance(got, TypeError) and "integer" in str(got):
+        lines.append("variables are passed as floats, unless integers= lists them")
     if failure.error < 1e100:
         lines.append(f"the relative error is {failure.error:.2g}; {failure.allowed:.2g} is allowed")
     return "\n  ".join(line for line in lines if line != "at ")

@@ -102,6 +102,7 @@ DENYING = pattern(
     no X (?:gives|has|satisfies)| conjectur\w+| counterexample| floating.point| in floats|
     round(?:ed|ing) (?:up|down|to (?:\w+ ){0,2}(?:whole|integers?))| in python\d?|
     (?:thought|believed|hoped|guessed|supposedly|allegedly)(?! of)| would be (?:nice|convenient)|
+    give or take| first (?:attempt|guess)| X (?:above |below )?should (?:be|read|have)|
     in binary| neither X| nor X| nobody| no one| sic| GF| finite field|
     (?:integer|floor) division| (?:spot|find|what is|where is) the (?:error|mistake|flaw|bug|slip)|
     (?:is|was) (?:an error|a blunder|nonsense|bogus|flawed)|
@@ -137,7 +138,8 @@ _EXCLUDING = re.compile(
     re.IGNORECASE,
 )
 EXCLUDED = re.compile(
-    r"\s*(?:fails(?! with| to)|(?:is|are) (?:false|violated|unnecessary)"
+    r"\s*(?:fails(?! with| to)|(?:is|are) (?:false|violated|unnecessary|symmetric|similar"
+    r"|analogous)|follows (?:similarly|by symmetry)"
     rf"|(?:is|are|can be|may be|will be) (?:now )?{ENDING}"
     rf"|(?:is |are |does |need )?{NOT} (?:\w+ )?"
     r"(?:true|holds?|needed|necessary|required|assumed))\b"
@@ -146,7 +148,7 @@ EXCLUDED = re.compile(
 RETRACTING = re.compile(
     r"\W*(?:(?:but|however|unfortunately|alas|sadly|of course)\W+)?(?:this|that|it|a contra)", re.I
 )
-REBUKING = re.compile(r"\W*(?:wrong|false|incorrect|no|not so)\W*$", re.IGNORECASE)
+REBUKING = re.compile(r"\W*(?:wrong|false|incorrect|no|not so|oops)\W*$", re.IGNORECASE)
 #: The sentence holds in a regime that it does not spell out.
 HEDGING = pattern(
     """small| large| tiny| huge| enough| sufficiently| typical(?:ly)?| usual(?:ly)?| roughly|
@@ -156,7 +158,7 @@ HEDGING = pattern(
 )
 #: The clause says that its equations hold only roughly.
 LOOSE = pattern(
-    r"""(?:first|second|leading|lowest)[- ]order| ignoring| neglecting| asymptotically|
+    r"""(?:to|at) (?:first|second|leading|lowest)[- ]order| ignoring| neglecting| asymptotically|
     up to (?:an? )?(?:[\w-]+ ){0,2}(?:constants?|factors?|terms?|normali[sz]ation|scaling|sign)|
     (?:dropping|omitting|suppressing|hiding) (?:[\w-]+ ){0,3}(?:constants?|factors?|terms?)|
     (?:roughly|approximately|heuristically|morally)(?: speaking)?(?=,)| in the limit"""

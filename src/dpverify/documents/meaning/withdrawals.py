@@ -20,12 +20,14 @@ _DROPPING = cues.pattern(
     {NOT} (?:\w+ ){{0,2}}(?:assum(?:e|es|ed|ing)|suppos(?:e|ed|ing)|insist\w*|impos\w+)|
     no longer (?:requir|need|restrict)\w*| (?:assume|assuming) nothing|
     {ENDING} (?:this|that|it)(?=\s*(?:[,.;]|$|and|we|now))|
-    general (?:case|setting|situation)| (?:outside|beyond) (?:of )?(?:this|that) (?:range|regime)"""
+    general (?:case|setting|situation)|
+    (?:outside|beyond|leave|leaving) (?:[\w-]+ ){{0,3}}(?:range|regime)"""
 )
 #: Before and after a name, these give it back its whole range.
 _ANY = re.compile(
-    r"\b(?:general|arbitrary|unrestricted|unconstrained|[Ff]or (?:all )?(?:other|larger|smaller"
-    r"|bigger|negative|the remaining))(?: real| values of)? *$"
+    r"\b(?:[Rr]e-?(?:define|use)|[Aa]llow(?:s|ing)?|general|arbitrary|unrestricted|unconstrained"
+    r"|[Ff]or (?:all )?(?:other|larger|smaller|bigger|negative|the remaining))"
+    r"(?: real| values of)? *$"
 )
 _ANY_SIGN = re.compile(
     r"\s*(?:(?:may|can|might|could|is allowed to|to) (?:\w+ ){0,2}(?:be|take) (?:\w+ ){0,2}?"
@@ -33,10 +35,11 @@ _ANY_SIGN = re.compile(
     r"|(?:is|be) (?:now )?(?:an? )?(?:unrestricted|unconstrained|(?:any|arbitrary) real)"
     r"|(?:need not|is no longer|is not necessarily|(?:may|might) not|does not have to))\b"
 )
-_ARBITRARY = re.compile(r"\s*(?:is|be) (?:now )?arbitrary\b")
+_ARBITRARY = re.compile(r"\s*(?:(?:is|be) (?:now )?arbitrary|now (?:denotes|stands for|means))\b")
 #: The sentence turns from the case that was supposed last.
 _TURNING = cues.pattern(
-    r"""otherwise| in general| more generally| if not| suppose not| in all cases|
+    r"""otherwise| in general| more generally| if not| suppose not|
+    if (?:this|that) (?:is (?:violated|false|not)|fails|does not hold)| in all cases|
     (?:other|opposite|remaining|complementary|second) (?:cases?|values)|
     either (?:way|case)| both cases"""
 )
@@ -44,7 +47,8 @@ _TURNING = cues.pattern(
 _VARYING = cues.pattern(
     r"""(?:doubl|halv|tripl|quadrupl)(?:e|es|ed|ing)(?! both| check| count| sum)|
     (?:if|suppose|with|for|had)\b.*\binstead| (?:other|different) values|
-    (?:twice|half|times) (?:as|the|more|fewer|less|larger|smaller|bigger|higher|lower)|
+    (?:twice|half|times) (?:as|more|fewer|less|larger|smaller|bigger|higher|lower)|
+    (?:at|with|for|using) (?:twice|half|\w+ times)|
     (?:increas|decreas|reduc|rais|lower|shrink|chang)ing (?:X|it|the)"""
 )
 
@@ -64,8 +68,8 @@ def withdraw(context: Context, prose: str, chains: Sequence[Chain]) -> None:
         context.withdraw()
     elif _TURNING.search(prose[:60]):
         context.leave_supposition()
-    lead = chains[0].phrase.lead + " X" if chains else prose
-    if _VARYING.search(lead) and not any(map(_sets_a_value, chains)):
+    lead = prose.rpartition(" X ")[0] + " X" if chains else prose
+    if _VARYING.search(lead[:500]) and not any(map(_sets_a_value, chains)):
         context.withdraw_values("paragraph")
 
 
