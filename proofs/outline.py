@@ -28,9 +28,11 @@ range, end or limit, bend |
 | descent | it falls as the integer `variable` grows, to a limit | `variable` | limit, step |
 | telescope | each term of `sum` has `relation` to F(i + 1) - F(i); F is `partial` | \
 `sum`, `index`, `partial`, `relation`, `skip` | range, term, then |
-| termwise | compare sums term by term between their `ends` | `index`, `ends` | range, term, rest |
+| termwise | compare sums term by term between `ends`, less the differences of any `partial` | \
+`index`, `ends`, `partial` | range, term, rest |
 | binomial | by the binomial theorem | `sum`, `x`, `y` | range, term, then |
-| series | `sum` is at most `total`, the value of its whole series | `sum`, `total` | term, then |
+| series | `sum` has `relation` to `total`, its whole series | `sum`, `relation`, `total` | \
+term, then |
 | euler | by Euler's formula, which is `fact` | `fact` | then |
 | z3 | z3 finds no exception | | |
 

@@ -37,6 +37,7 @@ _TACTICS: list[tuple[float, Tactic]] = [
     (0, algebraic.factor),
     (0, piecewise.floors),
     (0, sums.recount),
+    (0, sums.hypergeometric),
     (1, algebraic.logarithms),
     (1, analytic.monotone),
     (1, sums.termwise),

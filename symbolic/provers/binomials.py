@@ -74,8 +74,11 @@ def whole(goal: Goal) -> Iterator[Move]:
 
 
 def tilt(goal: Goal) -> Iterator[Move]:
-    """Chernoff's method: multiply each term of a tail by a power of t that is at least 1, and add
-    the terms beyond it. The guesses for t are 1, the best for large n, and the very best."""
+    """Multiply the terms by a factor that is at least 1 on a tail, and sum over the whole range.
+
+    The factor is 1, or linear as in Markov's inequality, or a power of t as in Chernoff's. The
+    guesses for t are the best for large n, in two forms, and the very best.
+    """
     scope = goal.scope
     for atom, name, term, inside in opened(goal):
         weight, support = weight_of(atom, goal), _support(term, name)
@@ -88,10 +91,12 @@ def tilt(goal: Goal) -> Iterator[Move]:
             k, n = edge - low, high - low
             if k.rational is not None or (n - k).rational is not None:
                 continue
-            for t in (UNITY, k / n / odds, k / n / odds + k / n, k / (n - k) / odds):
-                if side_of(t - UNITY, scope) == (side if t != UNITY else 0):
-                    tilted = f"({text(term)})*({text(t)})**({name} - ({text(edge)}))"
-                    bound = parsed(f"Sum({tilted}, ({name}, {text(low)}, {text(high)}))")
-                    part = weight * (of_atom(atom) - Normaliser(scope).value(bound))
-                    relations = [">=", goal.sign.relation]
-                    yield Move([{"rule": "sum", "part": text(part), "relations": relations}])
+            factors = ["1", text((variable(name) - low) / k)][: 1 + (side > 0)]
+            for t in (k / n / odds, k / n / odds + k / n, k / (n - k) / odds):
+                if side_of(t - UNITY, scope) == side:
+                    factors.append(f"({text(t)})**({name} - ({text(edge)}))")
+            for factor in factors:
+                bound = f"Sum(({text(term)})*({factor}), ({name}, {text(low)}, {text(high)}))"
+                part = weight * (of_atom(atom) - Normaliser(scope).value(parsed(bound)))
+                relations = [">=", goal.sign.relation]
+                yield Move([{"rule": "sum", "part": text(part), "relations": relations}])

@@ -164,5 +164,8 @@ class Search:
 
 
 def _bulk(goal: Goal) -> int:
-    """The extra work that many facts, or many functions, add to every step."""
-    return (len(nested(goal.sign.value)) ** 2 + len(goal.scope.facts) ** 2) // 100
+    """The extra work that many facts, many functions, or sums add to every step."""
+    atoms = nested(goal.sign.value)
+    terms = (x.args[0] for x in atoms if x.is_call("Sum"))
+    inside = sum(len(nested(term)) + len(term.bottom) for term in terms)
+    return (len(atoms) ** 2 + len(goal.scope.facts) ** 2) // 100 + inside

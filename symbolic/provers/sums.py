@@ -13,7 +13,7 @@ from dpverify.core.algebra.normal import (
 )
 from dpverify.core.algebra.polynomial import Atom
 from dpverify.core.algebra.scope import Goal, Scope
-from dpverify.core.algebra.series import antidifference, geometric_parts, poles
+from dpverify.core.algebra.series import antidifference, geometric_parts
 from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import (
     UNITY,
@@ -24,9 +24,11 @@ from dpverify.core.algebra.value import (
     linear,
     nested,
     of_atom,
+    total,
     variable,
 )
 from dpverify.core.errors import Undecided
+from dpverify.symbolic.provers import gosper
 from dpverify.symbolic.provers.algebraic import factors_of
 from dpverify.symbolic.provers.moves import (
     Move,
@@ -80,17 +82,10 @@ def closed_forms(goal: Goal) -> Iterator[Move]:
 
 
 def _collapsing(atom: Atom, name: str, term: Value, scope: Scope) -> Iterator[Move]:
-    """Try the term times each of its own denominators, and a few more, as an antidifference.
-
-    One is Gosper's first guess: if successive terms have the ratio a(i)/b(i), the factor b(i - 1).
-    """
+    """Try the term times each of its own denominators, and a few more, as an antidifference."""
     i = variable(name)
     lines = [i, *(x for x, _ in factors_of(term) if linear(x, name))]
     guesses = [term * line for line in lines] + [UNITY / line for line in lines]
-    ratio = substituted(term, name, i + UNITY, scope)[0] / term
-    if poles(ratio, name):
-        below = Value(poly.cleared(*ratio)[1], poly.ONE)
-        guesses.append(term * substituted(below, name, i - UNITY, scope)[0])
     if [x.name for x in term.atoms] == ["log"] and linear(line := term.atoms[0].args[0], name):
         guesses.append(functions.log(discrete.factorial(line - UNITY, scope), scope))
     for guess in dict.fromkeys([term, *guesses]):
@@ -98,6 +93,24 @@ def _collapsing(atom: Atom, name: str, term: Value, scope: Scope) -> Iterator[Mo
         if ratio and name not in ratio.names:
             yield _telescoping(atom, name, guess / ratio, "==")
             return
+
+
+def hypergeometric(goal: Goal) -> Iterator[Move]:
+    """Sums over one range may telescope together, even if none does alone."""
+    sums = [item for item in opened(goal) if item[0] in goal.sign.value.atoms]
+    if goal.sign.relation == "!=" or len({atom.args[2:] for atom, *_ in sums}) != 1:
+        return
+    atom, name, _, inside = sums[0]
+    first, end = atom.args[2], atom.args[3] + UNITY
+    yield Move([], 10 * len(sums))
+    term = total(weight_of(atom, goal) * term for atom, _, term, _ in sums)
+    if term and (partial := gosper.antidifference(term, name, inside)):
+        partial = gosper.extended(partial, over_range(goal.scope, name, first, end))
+        if len(sums) == 1:
+            yield _telescoping(atom, name, partial / weight_of(atom, goal), "==")
+        else:
+            step = {"rule": "termwise", "index": name, "ends": [text(first), text(end)]}
+            yield Move([{**step, "partial": text(partial)}])
 
 
 def _antiderivative(term: Value, name: str, scope: Scope) -> Value | None:
@@ -150,7 +163,9 @@ def series(goal: Goal) -> Iterator[Move]:
     """Bound a sum by its whole series."""
     for atom, name, _, _ in opened(goal) if is_inequality(goal) else ():
         if side_of(weight_of(atom, goal), goal.scope) < 0:
-            yield Move([{"rule": "series", "sum": text(of_atom(atom)), "index": name}])
+            step = {"rule": "series", "sum": text(of_atom(atom)), "index": name}
+            for relation in ("<=", "<")[: 1 + (goal.sign.relation == ">")]:
+                yield Move([{**step, "relation": relation}])
 
 
 def euler(goal: Goal) -> Iterator[Move]:

@@ -158,7 +158,7 @@ STEPS = [
         f"{SHORT} == (2**(n + 2) - 1)/factorial(n + 2); n >= 0",
     ),
     (
-        {"rule": "series", "sum": POISSON, "index": "j"},
+        {"rule": "series", "sum": POISSON, "index": "j", "relation": "<="},
         f"{POISSON} <= exp(x); x > 0; n >= 0",
         f"{POISSON} <= exp(x); x < 0; n >= 0",
     ),
@@ -193,6 +193,7 @@ def test_every_rule_has_a_near_miss():
         ("x - 1 >= 0; x >= 0", monotone(end("x + 1"))),
         ("x**2 >= x; x >= 0", {"rule": "induction", "variable": "x", "start": "0"}),
         ("x > 0", {"rule": "trust me"}),
+        (f"{POISSON} > 0", {"rule": "series", "sum": POISSON, "index": "j", "relation": "=="}),
         *(("x > 0", {"rule": "euler", "power": s}) for s in (-2, 0, 3, 2.0, 10**9)),
         *((f"{SHORT} > 0; n >= 0", {**SHIFTED, "before": k}) for k in (-1, 0.5, 10**9)),
         *((f"{SHORT} > 0; n >= 0", {**SHIFTED, "beyond": k}) for k in (-1, 0.5, 10**9)),

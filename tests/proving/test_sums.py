@@ -25,6 +25,8 @@ PAIRS = [
     (f"Sum({BINOMIAL}/(k + 1), (k, 0, n)) <= 1/(({{}})*p)", "n + 1", "n + 2", "n >= 0; p > 0; p < 1"),
     (f"Sum({BINOMIAL}, (k, 0, n - 1)) == 1 - p**({{}})", "n", "n - 1", "n >= 1; p > 0; p < 1"),
     (f"Sum({BINOMIAL}, (k, 0, d)) {{}} 1", "<=", "<", "d >= 0; n >= d; p > 0; p < 1"),
+    ("Sum(binomial(n, k)**2, (k, 0, n)) == binomial({}, n)", "2*n", "2*n + 1", "n >= 0"),
+    ("Sum((n - 2*k)*binomial(n, k), (k, 0, d)) == ({})*binomial(n, d)", "n - d", "n", "d >= 0; n >= d"),
     ("Sum(1/k**2, (k, 1, n)) <= {}", "pi**2/6", "pi**2/7", "n >= 1"),
     ("Sum(p**k/factorial(k), (k, 0, n)) <= exp({})", "p", "p/2", "n >= 0; p > 0"),
 ]

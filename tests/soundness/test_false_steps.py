@@ -48,8 +48,8 @@ def binomial(term, x, first=0, weights=("1",)):
     return by("binomial", sum=total, x=x, y="1", weights=weights, index="k")
 
 
-def series(total):
-    return by("series", sum=total, index="k")
+def series(total, relation="<="):
+    return by("series", sum=total, index="k", relation=relation)
 
 
 def termwise(*ends):
@@ -198,6 +198,7 @@ FLAWS = [
     ("a series that turns negative later", f"{TURNING} <= 2/3; n >= 0; n <= 0", series(TURNING)),
     ("a series that diverges", "Sum(x**i, (i, 0, n)) <= 1/(1 - x); n >= 0; x > 1", series("Sum(x**i, (i, 0, n))")),
     ("a series as a lower bound", "Sum(1/i**2, (i, 1, n)) >= 3/2; n >= 1", series("Sum(1/i**2, (i, 1, n))")),
+    ("a series that stands still", "Sum(x**i, (i, 0, n)) < 1/(1 - x); n >= 0; x >= 0; x < 1", series("Sum(x**i, (i, 0, n))", "<")),
     ("a series from the wrong start", "Sum(1/i**2, (i, 1, n)) <= 1; n >= 2", series("Sum(1/i**2, (i, 2, n))")),
     ("a negative weight", "x <= 0; x >= 0", by("combination", weights=[[0, "-1"]])),
     ("a weak combination", "x + y > 0; x >= 0; y >= 0", by("combination", weights=[[0, "1"], [1, "1"]])),
@@ -213,6 +214,9 @@ FLAWS = [
     ("terms for an inequation", "Sum(i**2, (i, 1, n)) != 1; n >= 1", termwise("1", "n + 1")),
     ("a term index that is assumed of", "Sum(i**2 - 3*i, (i, 1, n)) >= 0; n >= 1; k >= 3", termwise("1", "n + 1")),
     ("an end with the index", f"{SQUARES} <= 0; n >= 0", termwise("1", "k", "n + 1")),
+    ("differences that exceed the terms", f"{SQUARES} >= 2*n; n >= 0", termwise("1", "n + 1") | {"partial": "2*k"}),
+    ("differences that fall short", f"{SQUARES} >= 2*n; n >= 0", termwise("1", "n + 1") | {"partial": "k"}),
+    ("a pole in the differences", "Sum(1/(i**2 + 1), (i, 0, n)) <= 1/2; n >= 2", termwise("0", "n + 1") | {"partial": "1/(k - 1)"}),
     ("z3 finds a point", "x**2 + y**2 > 2*x*y", Z3),
     ("z3 and a root", "sqrt(x) <= x; x >= 0", Z3),
 ]
@@ -247,6 +251,7 @@ def test_a_flawed_proof_of_a_false_claim_is_rejected(text, step):
         (f"{SQUARES} == n*(n + 1)*(2*n + 1)/6; n >= 0", telescope(SQUARES, SQUARED)),
         (f"{SQUARES} >= n; n >= 0", telescope(SQUARES, "k", ">=")),
         (f"{SQUARES} >= 0; n >= 0", termwise("1", "n + 1")),
+        (f"{SQUARES} >= n; n >= 0", termwise("1", "n + 1") | {"partial": "k"}),
         (f"{POWERS} == 3**n; n >= 0", binomial("2**i", "2")),
         (f"{SHORT} == (2**(n + 1) - 1)/factorial(n + 1); n >= 0", STOPS_SHORT),
         ("Sum(x**i, (i, 0, n)) <= 1/(1 - x); x > 0; x < 1", series("Sum(x**i, (i, 0, n))")),

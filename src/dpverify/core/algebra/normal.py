@@ -61,6 +61,7 @@ class Normaliser:
         self._at = at or {}
         self._cuts = _MAX_CUTS
         self._rebuilt: dict[tuple[Atom, Exponent], Value] = {}
+        self._sums: dict[Formula, Value] = {}
 
     def sign(self, relation: Formula) -> Sign:
         left, right = relation.args
@@ -87,11 +88,9 @@ class Normaliser:
             case "call" if node.text == "near":
                 return functions.near(float(node.args[0].text))
             case "call" if node.text == "Sum":
-                index, first, last = node.args[1].args
-                term = self._term(named(index.text), lambda inner: inner.value(node.args[0]))
-                name = self._new_index(index.text, node.names)
-                low = None if first == f.neg(_INFINITY) else self.value(first)
-                return self._sum(term, name, low, None if last == _INFINITY else self.value(last))
+                if node not in self._sums:
+                    self._sums[node] = self._written_sum(node)
+                return self._sums[node]
             case "call":
                 return self.call(node.text, *map(self.value, node.args))
         raise Undecided(f"{node} is not a real number")
@@ -189,7 +188,14 @@ class Normaliser:
             base = self._sum(term, name, *map(self.again, atom.args[2:]))
         else:
             return self.call(atom.name, *map(self.again, atom.args))
-        return self._power(base, constant(exponent))
+        return base if exponent == 1 else self._power(base, constant(exponent))
+
+    def _written_sum(self, node: Formula) -> Value:
+        index, first, last = node.args[1].args
+        term = self._term(named(index.text), lambda inner: inner.value(node.args[0]))
+        name = self._new_index(index.text, node.names)
+        low = None if first == f.neg(_INFINITY) else self.value(first)
+        return self._sum(term, name, low, None if last == _INFINITY else self.value(last))
 
     def _new_index(self, stem: str, free: Iterable[str]) -> str:
         values = (*self._at.values(), *map(of_atom, self._at), *(x.value for x in self.scope.facts))

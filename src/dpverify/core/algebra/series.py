@@ -76,7 +76,7 @@ def poles(term: Value, name: str) -> int:
     """The degree of the denominator, if `term` is a rational function of the index. Else 0."""
     if any(name in x.names and x.kind != "var" for x in term.atoms):
         return 0
-    return _leading_term(quotient(poly.cleared(*term)[1]), name)[0]
+    return leading_term(quotient(poly.cleared(*term)[1]), name)[0]
 
 
 def rational_series(
@@ -107,24 +107,25 @@ def antidifference(part: Geometric, name: str) -> Value:
     """G with G(i + 1) - G(i) = part. Unless the ratio is the constant 1, it must differ from 1."""
     rest, found, i = part.polynomial, ZERO, variable(name)
     while rest:
-        degree, c = _leading_term(rest, name)
+        degree, c = leading_term(rest, name)
         k = degree + (part.ratio == UNITY)
         step = part.ratio * (i + UNITY) ** k - i**k
-        weight = c / _leading_term(step, name)[1]
+        weight = c / leading_term(step, name)[1]
         found, rest = found + weight * i**k, rest - weight * step
     return found * part.power
 
 
 def falling_weights(polynomial: Value, name: str) -> list[Value]:
     """The coefficients of 1, i, i*(i - 1), ... in a polynomial in i."""
-    weights = [ZERO] * (_leading_term(polynomial, name)[0] + 1)
+    weights = [ZERO] * (leading_term(polynomial, name)[0] + 1)
     while polynomial:
-        j, weights[j] = _leading_term(polynomial, name)
+        j, weights[j] = leading_term(polynomial, name)
         polynomial -= weights[j] * discrete.falling(variable(name), j)
     return weights
 
 
-def _leading_term(value: Value, name: str) -> tuple[int, Value]:
+def leading_term(value: Value, name: str) -> tuple[int, Value]:
+    """The degree of a polynomial in the index, and the coefficient of that power."""
     groups = by_dependence(value.top, name).items()
     powers = {int(m.powers.get(named(name), 0)): c for m, c in groups}
     return max(powers), powers[max(powers)] / quotient(value.bottom)

@@ -7,6 +7,7 @@ what was asked before, so the checker sees what the prover saw.
 
 import math
 from fractions import Fraction
+from functools import cache
 from itertools import accumulate
 from typing import Any
 
@@ -96,10 +97,12 @@ def _by_bounds(p: Poly, scope: Scope) -> Signs:
     return ANY
 
 
+@cache
 def of_product(a: Signs, b: Signs) -> Signs:
     return frozenset(x * y for x in a for y in b)
 
 
+@cache
 def of_sum(a: Signs, b: Signs) -> Signs:
     return ANY if -1 in of_product(a, b) else frozenset(x or y for x in a for y in b)
 

@@ -13,6 +13,7 @@ from dpverify.core.algebra.polynomial import CACHE_SIZE, ONE, UNIT, Atom, Expone
 from dpverify.core.errors import Undecided
 
 MAX_COEFFICIENT_BITS = 1_000_000
+_fraction = lru_cache(maxsize=1024)(Fraction)
 
 
 class Value(NamedTuple):
@@ -66,10 +67,10 @@ class Value(NamedTuple):
     def rational(self) -> Fraction | None:
         """The number, if this is a rational constant."""
         if not self.top:
-            return Fraction(0)
+            return _fraction(0, 1)
         if len(self.top) == len(self.bottom) == 1:
             ((m, a),), ((_, b),) = self
-            return Fraction(a, b) if m is UNIT else None
+            return _fraction(a, b) if m is UNIT else None
         return None
 
     @property
@@ -95,7 +96,7 @@ class Value(NamedTuple):
         """The constant term, if the denominator is a number."""
         if len(self.bottom) > 1:
             return Fraction(0)
-        return Fraction(dict(self.top).get(UNIT, 0), dict(self.bottom)[UNIT])
+        return _fraction(dict(self.top).get(UNIT, 0), dict(self.bottom)[UNIT])
 
 
 ZERO = Value(poly.ZERO, ONE)

@@ -13,7 +13,7 @@ from dpverify.core.algebra.discrete import MAX_WRITTEN_OUT
 from dpverify.core.algebra.limits import limit
 from dpverify.core.algebra.normal import Normaliser, domain, named, over_range, substituted
 from dpverify.core.algebra.polynomial import Atom
-from dpverify.core.algebra.scope import Goal, Sign, shared
+from dpverify.core.algebra.scope import Goal, Scope, Sign, shared
 from dpverify.core.algebra.series import zeta
 from dpverify.core.algebra.value import (
     UNITY,
@@ -84,10 +84,28 @@ def descent(goal: Goal, step: Step) -> list[Premise]:
     ]
 
 
+class _Partial:
+    """A function of the index, and what makes it defined wherever it has been used."""
+
+    def __init__(self, text: str, index: str) -> None:
+        self._formula, self._index = parsed(text), named(index)
+        self.conditions: list[Goal] = []
+
+    def rise(self, start: Value, end: Value, scope: Scope) -> Value:
+        return self._at(end, scope) - self._at(start, scope)
+
+    def _at(self, index: Value, scope: Scope) -> Value:
+        normaliser = Normaliser(scope, {self._index: index})
+        value = normaliser.value(self._formula)
+        self.conditions += normaliser.conditions
+        return value
+
+
 def termwise(goal: Goal, step: Step) -> list[Premise]:
     """A combination of sums is the sum of that combination of their terms, plus a rest.
 
-    The `ends` rise. Each sum runs from one of them to just before a later one.
+    The `ends` rise. Each sum runs from one of them to just before a later one. With F as `partial`,
+    F(i + 1) - F(i) is taken from each term, and the total of those is added to the rest.
     """
     (value, relation), scope, index = goal.sign, goal.scope, variable_in(step["index"])
     require(relation != "!=" and index not in names_of(goal), "the step is malformed")
@@ -105,16 +123,16 @@ def termwise(goal: Goal, step: Step) -> list[Premise]:
             span = range(ends.index(first), ends.index(last + UNITY))
             sums.append((weight := c / quotient(value.bottom), term, min(bound_index.names), span))
             rest -= weight * of_atom(atom)
+    i, partial = variable(index), _Partial(step.get("partial", "0"), index)
     for k, (low, high) in enumerate(pairwise(ends)):
         inside = over_range(scope, index, low, high - UNITY)
-        terms = (
-            w * substituted(t, i, variable(index), inside)[0] for w, t, i, span in sums if k in span
-        )
+        terms = (w * substituted(t, j, i, inside)[0] for w, t, j, span in sums if k in span)
+        rest += partial.rise(low, high, scope)
         found += [
             premise("range", scope, high - low, ">="),
-            premise("term", inside, total(terms), each),
+            premise("term", inside, total(terms) - partial.rise(i, i + UNITY, inside), each),
         ]
-    return [*found, premise("rest", scope, rest, relation)]
+    return [*found, *defined(partial.conditions, goal), premise("rest", scope, rest, relation)]
 
 
 def _sum_in(goal: Goal, step: Step) -> tuple[Atom, str, list[Premise]]:
@@ -144,21 +162,14 @@ def telescope(goal: Goal, step: Step) -> list[Premise]:
     term, bound_index, first, last = atom.args
     start = first + constant(int(skip))
     inside = over_range(scope, index, start, last)
-    (bound_name,), needed = bound_index.names, []
-
-    def partial(at: Value, within: bool) -> Value:
-        normaliser = Normaliser(inside if within else scope, {named(index): at})
-        value = normaliser.value(parsed(step["partial"]))
-        needed.extend(normaliser.conditions)
-        return value
-
-    gap = substituted(term, bound_name, i, inside)[0] - partial(i + UNITY, True) + partial(i, True)
+    (bound_name,), partial = bound_index.names, _Partial(step["partial"], index)
+    gap = substituted(term, bound_name, i, inside)[0] - partial.rise(i, i + UNITY, inside)
     kept = total([substituted(term, bound_name, first, scope)[0]] if skip else [])
-    closed = kept + partial(last + UNITY, False) - partial(start, False)
+    closed = kept + partial.rise(start, last + UNITY, scope)
     return [
         *conditions,
         premise("range", scope, last - start + UNITY, ">="),
-        *defined(needed, goal),
+        *defined(partial.conditions, goal),
         premise("term", inside, gap, relation),
         _concluding(goal, atom, relation, closed),
     ]
@@ -204,7 +215,11 @@ def binomial(goal: Goal, step: Step) -> list[Premise]:
 
 
 def series(goal: Goal, step: Step) -> list[Premise]:
-    """If no term is negative, however far the `sum` is carried on, it is at most its series."""
+    """If no term is negative, however far the `sum` is carried on, it is at most its series.
+
+    It is less, which the `relation` may say, if every term is positive.
+    """
+    require(step["relation"] in ("<", "<="), "a series is only an upper bound")
     (atom, index, conditions), scope = _sum_in(goal, step), goal.scope
     term, bound_index, first, _ = atom.args
     onward = over_range(scope, index, first, None)
@@ -214,8 +229,8 @@ def series(goal: Goal, step: Step) -> list[Premise]:
     return [
         *conditions,
         *defined([*needed, *normaliser.conditions]),
-        premise("term", onward, each, ">="),
-        _concluding(goal, atom, "<=", closed),
+        premise("term", onward, -each, step["relation"]),
+        _concluding(goal, atom, step["relation"], closed),
     ]
 
 

@@ -186,6 +186,9 @@ def _opening(telling: Telling, step: Argument) -> Words | None:
             return ["We use induction on ", data["variable"], ", from ", data["start"], ". "]
         case "combination":
             return ["Add suitable multiples of ", *listed(data["facts"]), ". "]
+        case "termwise" if "partial" in data:
+            compare = "Together the sums telescope: compare their terms with the differences of "
+            return [compare, data["partial"], ". "]
         case "termwise":
             return ["Compare the sums term by term. "]
         case "descent":
@@ -202,8 +205,10 @@ def _opening(telling: Telling, step: Argument) -> Words | None:
         case "binomial":
             return ["Apply the binomial theorem to ", data["sum"], ". "]
         case "series":
-            whole = " is at most its whole series, "
-            return ["With no negative term, the sum ", data["sum"], whole, data["total"], ". "]
+            strict = data["relation"] == "<"
+            terms, bound = ("positive", "less than") if strict else ("no negative", "at most")
+            whole = f" is {bound} its whole series, "
+            return [f"With {terms} terms, the sum ", data["sum"], whole, data["total"], ". "]
         case "euler":
             return ["We use Euler's formula ", data["fact"], ". "]
         case "z3":
