@@ -9,7 +9,7 @@ from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.functions import has_compound_exponent
 from dpverify.core.algebra.polynomial import ONE, UNIT
 from dpverify.core.algebra.scope import Goal, Sign
-from dpverify.core.algebra.signs import evident, signs
+from dpverify.core.algebra.signs import ANY, evident, signs
 from dpverify.core.algebra.value import (
     UNITY,
     Value,
@@ -19,6 +19,7 @@ from dpverify.core.algebra.value import (
     of_atom,
     of_term,
     total,
+    variable,
 )
 from dpverify.core.rules import premises
 from dpverify.core.rules.analysis import as_exponential
@@ -27,8 +28,8 @@ from dpverify.symbolic.provers.moves import (
     Move,
     dividing,
     is_inequality,
+    proving,
     splitting,
-    statement,
     text,
 )
 from dpverify.symbolic.provers.samples import points, seen, side_of
@@ -89,6 +90,14 @@ def one_sign(goal: Goal) -> Iterator[Move]:
         yield Move([{"rule": "signs", "relations": [">" if side > 0 else "<"]}])
 
 
+def hidden_sign(goal: Goal) -> Iterator[Move]:
+    """A variable may be positive only by way of others, as n is if n*p >= 1 and p > 0."""
+    for x in map(variable, sorted(goal.sign.value.names)):
+        if signs(x, goal.scope) == ANY and seen(x, goal.scope) == {1}:
+            yield from proving(goal, Sign(x, ">"))
+            return
+
+
 def both_signs(goal: Goal) -> Iterator[Move]:
     if goal.sign.relation == "==":
         yield Move([{"rule": "signs", "relations": [">=", "<="]}])
@@ -134,7 +143,7 @@ def factor(goal: Goal) -> Iterator[Move]:
         if not side:
             yield Move([splitting(part, ">", "==", "<") if k > 0 else splitting(part)], 0.5)
         elif len(others) == 1 and k == -1:
-            yield Move([{"rule": "have", "fact": statement(Sign(part * constant(side), ">"))}])
+            yield from proving(goal, Sign(part * constant(side), ">"))
         else:
             first = ">" if relation == ">" or k < 0 else ">="
             taken = (part * constant(side)) ** (k if len(others) > 1 else 1 if k > 0 else -1)

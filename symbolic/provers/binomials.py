@@ -7,14 +7,14 @@ from itertools import product
 from dpverify.core.algebra import discrete, functions
 from dpverify.core.algebra.normal import Normaliser, substituted
 from dpverify.core.algebra.polynomial import Atom
-from dpverify.core.algebra.scope import Goal, Scope
+from dpverify.core.algebra.scope import Goal, Scope, Sign
 from dpverify.core.algebra.series import falling_weights, geometric_parts
 from dpverify.core.algebra.value import UNITY, Value, constant, linear, of_atom, variable
 from dpverify.core.errors import Undecided
 from dpverify.core.rules.step import parsed
-from dpverify.symbolic.provers.moves import Move, text
-from dpverify.symbolic.provers.samples import side_of
-from dpverify.symbolic.provers.sums import opened, weight_of
+from dpverify.symbolic.provers.moves import Move, is_inequality, proving, text
+from dpverify.symbolic.provers.samples import seen, side_of
+from dpverify.symbolic.provers.sums import opened, termwise, weight_of
 
 #: How many factors such as 1/(k + 1) may be taken into the factorials.
 _MAX_ABSORBED = 2
@@ -54,6 +54,16 @@ def _matched(
     return x * ratio, y, weights
 
 
+def in_range(goal: Goal) -> Iterator[Move]:
+    """Show that a sum stops by the top of its binomial, which then turns into factorials."""
+    for atom, name, term, _ in opened(goal):
+        for top, k in (x.args for x in _by_slope(term, name, "binomial", UNITY)):
+            room = top - k + variable(name) - atom.args[3]
+            if name not in room.names and side_of(room, goal.scope) > 0:
+                relation = ">=" if 0 in seen(room, goal.scope) else ">"
+                yield from proving(goal, Sign(room, relation))
+
+
 def whole(goal: Goal) -> Iterator[Move]:
     """The binomial theorem, for a sum that lacks only a few terms at either end."""
     for atom, name, term, inside in opened(goal):
@@ -79,8 +89,8 @@ def tilt(goal: Goal) -> Iterator[Move]:
     The factor is 1, or linear as in Markov's inequality, or a power of t as in Chernoff's. The
     guesses for t are the best for large n, in two forms, and the very best.
     """
-    scope = goal.scope
-    for atom, name, term, inside in opened(goal):
+    (value, relation), scope, sums = goal.sign, goal.scope, list(opened(goal))
+    for atom, name, term, inside in sums if len(sums) == 1 and is_inequality(goal) else ():
         weight, support = weight_of(atom, goal), _support(term, name)
         if not support or side_of(weight, scope) >= 0:
             continue
@@ -97,6 +107,7 @@ def tilt(goal: Goal) -> Iterator[Move]:
                     factors.append(f"({text(t)})**({name} - ({text(edge)}))")
             for factor in factors:
                 bound = f"Sum(({text(term)})*({factor}), ({name}, {text(low)}, {text(high)}))"
-                part = weight * (of_atom(atom) - Normaliser(scope).value(parsed(bound)))
-                relations = [">=", goal.sign.relation]
-                yield Move([{"rule": "sum", "part": text(part), "relations": relations}])
+                gain = weight * (of_atom(atom) - Normaliser(scope).value(parsed(bound)))
+                step = {"rule": "sum", "part": text(value - gain), "relations": [relation, ">="]}
+                for comparing in termwise(Goal(scope, Sign(gain, ">="))):
+                    yield Move([step, *comparing.steps], 0.5)

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from dpverify.core.algebra.polynomial import CACHE_SIZE
 from dpverify.core.algebra.scope import Goal, Sign
+from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import UNITY, Value, nested
 from dpverify.core.algebra.writing import fresh, written
 from dpverify.core.rules.step import Step, names_of
@@ -47,6 +48,12 @@ def dividing(goal: Goal, factor: Value) -> list[Step]:
     """Divide by a positive `factor`."""
     step = {"rule": "product", "factor": text(factor), "relations": [">", goal.sign.relation]}
     return [] if factor == UNITY else [step]
+
+
+def proving(goal: Goal, fact: Sign) -> list[Move]:
+    """Prove a fact first, unless it is evident as it is."""
+    known = evident(*fact, goal.scope)
+    return [] if known else [Move([{"rule": "have", "fact": statement(fact)}])]
 
 
 def splitting(value: Value, *relations: str) -> Step:

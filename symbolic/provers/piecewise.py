@@ -26,6 +26,7 @@ from dpverify.symbolic.provers.moves import (
     Move,
     is_inequality,
     new_name,
+    proving,
     replacing,
     splitting,
     statement,
@@ -121,9 +122,10 @@ def branches(goal: Goal) -> Iterator[Move]:
         if atom.name == "pow":
             value = first or atom.args[1]
             if seen(value, goal.scope) == {1}:
-                yield Move([{"rule": "have", "fact": statement(Sign(value, ">"))}])
+                yield from proving(goal, Sign(value, ">"))
             if not evident(-value, ">=", goal.scope):
-                yield Move([splitting(value, ">", "==", "<")], 0.25)
+                plain = evident(value, ">=", goal.scope)  # Then no case keeps the power.
+                yield Move([splitting(value, ">", "==", "<")], 0 if plain else 0.25, final=plain)
                 return
         elif atom.name == "binomial":
             for value in (atom.args[1], first - atom.args[1]):

@@ -41,6 +41,7 @@ def _entanglement(value: Value) -> float:
 def rename(goal: Goal) -> Iterator[Move]:
     value, scope, name = goal.sign.value, goal.scope, new_name(goal, "u")
     u = variable(name)
+    counting = [x.names & scope.integers for x in nested(value) if x.is_call("Sum")]
     found: list[tuple[float, int, Step]] = []
     for argument in arguments(value)[:6] if is_inequality(goal) else ():
         if len(argument.names) == 1 and linear(argument, min(argument.names)):
@@ -48,7 +49,7 @@ def rename(goal: Goal) -> Iterator[Move]:
         argument = -argument if evident(-argument, ">=", scope) else argument
         having = [Sign(u, r) for r in (">", ">=") if evident(argument, r, scope)][:1]
         wider = scope.assuming(*having)
-        for old in sorted(argument.names):
+        for old in sorted(argument.names.difference(*counting)):
             for bound in solved(Sign(argument - u, ">="), old, wider):
                 yield Move([], 3)
                 try:
