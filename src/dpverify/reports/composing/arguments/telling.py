@@ -100,7 +100,8 @@ class Telling:
 
     def goal(self, step: Argument, depth: int) -> None:
         """Ends a sentence with the goal of `step`, and proves it."""
-        self.say("a long inequality" if self.is_long(step.goal) else step.goal)
+        kind = "equation" if step.goal.text == "==" else "inequality"
+        self.say(f"a long {kind}" if self.is_long(step.goal) else step.goal)
         if step.rule == "evident":
             self.say(*_because(step, ", which holds"), ". ")
         else:
