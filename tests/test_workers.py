@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 import threading
 
 import numpy as np
@@ -162,3 +163,13 @@ def test_a_sweep_with_a_killed_worker_is_unknown(eager):
     with dv.workers(2):
         verdict = dv.check_privacy(weighted, space, "eps")
     assert verdict.status == "unknown" and "worker was lost" in verdict.reason
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no signal masks")
+def test_workers_leave_ctrl_c_to_the_process_that_started_them(eager):
+    def is_held(_):
+        return signal.SIGINT in signal.pthread_sigmask(signal.SIG_BLOCK, ())
+
+    with dv.workers(2):
+        here, *there = spread(is_held, range(4))
+    assert not here and all(there) and not is_held(0)

@@ -1,6 +1,7 @@
 """Spreads independent pieces of work over joblib's processes, or over a Dask cluster."""
 
 import math
+import signal
 import site
 import sys
 import sysconfig
@@ -83,22 +84,34 @@ def _remotely(work: bytes, batches: list[Sequence[Any]], settings: dict[str, Any
     calls = (joblib.delayed(_run_batch)(work, _pack(batch), seconds) for batch in batches)
     failure = None
     try:
-        with joblib.parallel_config(**settings), warnings.catch_warnings():
+        with joblib.parallel_config(**settings), warnings.catch_warnings(), ExitStack() as stop:
             warnings.filterwarnings("ignore", module="joblib")  # It warns of results left unused.
-            answers = joblib.Parallel(return_as="generator", batch_size=1)(calls)
-            try:
-                for answer in answers:
-                    results, failure = cloudpickle.loads(answer)
-                    yield from results
-                    if failure is not None:
-                        break
-            finally:
-                answers.close()
+            with _ctrl_c_held():
+                answers = joblib.Parallel(return_as="generator", batch_size=1)(calls)
+                stop.callback(answers.close)
+            for answer in answers:
+                results, failure = cloudpickle.loads(answer)
+                yield from results
+                if failure is not None:
+                    break
     except Exception as error:
         cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
         raise Undecided(f"a worker was lost, so a part of the work is missing ({cause})") from None
     if failure is not None:
         raise failure
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """Workers started here inherit that, so they print no traceback. This process ends them."""
+    with ExitStack() as undo:
+        if sys.platform != "win32":
+            from multiprocessing import resource_tracker
+
+            resource_tracker.ensure_running()  # Starting it would let the signal through again.
+            held = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, held)
+        yield
 
 
 def _run_batch(work: bytes, batch: bytes, seconds: float) -> bytes:
