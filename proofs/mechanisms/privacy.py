@@ -55,7 +55,7 @@ def privacy_of(survey: Survey, epsilon: Any, delta: Any, timeout: float | None) 
             found = _search(survey, claim)
         else:
             try:
-                return _certified(survey, header, claim)
+                return _noting_a_constant(survey, _certified(survey, header, claim))
             except Exceeds as fails:
                 found = confirmed(survey, fails.origin, setting.completed({}), claim)
             except _Refuted as fails:
@@ -96,6 +96,14 @@ def violation_of(survey: Survey, epsilon: Any, timeout: float | None) -> Verdict
             return survey.verdict("refuted", header, f"the bound holds{at}", found)
 
     return survey.judge(header, timeout, work)
+
+
+def _noting_a_constant(survey: Survey, verdict: Verdict) -> Verdict:
+    """A constant is private at any bound, and is what a forgotten `return` gives."""
+    if survey.shapes or len(survey.outputs) != 1:
+        return verdict
+    note = f"but it returns {survey.outputs[0]!r} whatever the data, so any bound would hold"
+    return replace(verdict, reason=f"{verdict.reason}\n{note}")
 
 
 def _broken_by(survey: Survey, comparison: Comparison, verdict: Verdict) -> str:

@@ -235,3 +235,24 @@ def test_what_the_garbage_collector_runs_is_no_part_of_the_mechanism(tmp_path):
 )
 def test_a_huge_draw_is_refused_before_it_takes_memory(draw):
     assert "past the limit" in dv.check_privacy(lambda rng, data: len(draw(rng)), BIT, 1).reason
+
+
+def test_far_too_many_branches_are_refused_without_walking_them():
+    verdict = dv.check_privacy(lambda rng, data: rng.integers(2, size=30).sum(), BIT, 1, timeout=60)
+    assert "more than 1,000,000 branches" in verdict.reason
+
+
+def test_a_deep_lopsided_tree_is_walked_to_its_end():
+    def first_head(rng, data):
+        tails = next((k for k in range(60) if rng.integers(2)), 60)
+        return tails, rng.integers(100) < 50
+
+    assert dv.distribution(first_head, ()).probability(lambda y: y[0] == 60) * 2**60 == 1
+
+
+def test_a_forgotten_return_is_pointed_out():
+    def forgets(rng, data, eps):
+        respond(rng, data, eps)
+
+    assert "returns None whatever the data" in dv.check_privacy(forgets, BIT, "eps").reason
+    assert "whatever" not in dv.check_privacy(respond, BIT, "eps").reason

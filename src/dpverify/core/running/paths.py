@@ -3,7 +3,9 @@
 import math
 import operator
 import os
+import random
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -21,6 +23,7 @@ from dpverify.core.running.shapes import Observer, replaced
 
 MAX_DRAWS = 400
 MAX_PATHS = 1_000_000
+_PATHS_BEFORE_PROBING, _PROBES = 5_000, 63
 
 
 @dataclass(slots=True)
@@ -42,6 +45,8 @@ class Path:
         self._call = guards.mechanism.bound(values)
         self._forks: list[_Fork] = []
         self._depth = 0
+        #: Picks the option at a new fork, if it is not to be the first.
+        self._choose: Callable[[int], int] | None = None
         self.zero = self.lift(0)
         self._ranks: dict[Tree, int] = {}
         self._chances: dict[Tree, Any] = {}
@@ -103,7 +108,9 @@ class Path:
                     f"a run makes more than {MAX_DRAWS} draws, so it may be a loop without a "
                     "bound; give the loop one"
                 )
-            self._forks.append(_Fork(options(), self._reach()))
+            found = options()
+            first = self._choose(len(found)) if self._choose else 0
+            self._forks.append(_Fork(found, self._reach(), first))
         fork = self._forks[self._depth]
         self._depth += 1
         return fork.options[fork.taken][0]
@@ -129,7 +136,9 @@ class Path:
     def _outputs(self, data: Any, observe: Observer | None) -> Iterator[Any]:
         """Runs down one branch after another."""
         forks = self._forks = []
-        for _ in range(MAX_PATHS):
+        for done in range(MAX_PATHS):
+            if done == _PATHS_BEFORE_PROBING and self._is_far_too_large(data, observe):
+                break
             try:
                 output = self._run(data, observe)
             except Raised:
@@ -143,6 +152,21 @@ class Path:
                 return
             forks[-1].taken += 1
         raise Undecided(f"one input has more than {MAX_PATHS:,} branches; use a smaller size")
+
+    def _is_far_too_large(self, data: Any, observe: Observer | None) -> bool:
+        """Knuth's estimate: on a random branch, the product of the forks' widths has the number of
+        branches as its mean. So it is over four times that with a chance below 1/4.
+        """
+        walk, self._choose, large = self._forks, random.Random(0).randrange, 0
+        try:
+            for _ in range(_PROBES):
+                self._forks = []
+                with suppress(Raised):
+                    self._run(data, observe)
+                large += math.prod(len(fork.options) for fork in self._forks) > 4 * MAX_PATHS
+        finally:
+            self._forks, self._choose = walk, None
+        return large > _PROBES // 2
 
     def release(self, output: Any, reach: Any) -> None:
         """Take note of a run whose output holds noisy values."""
