@@ -28,7 +28,7 @@ def prove(
     conditions = [*inputs.as_conditions(given), *assumed]
     names = inputs.variables(*links, *conditions)
     links, conditions = ([inputs.respell(x, names) for x in xs] for xs in (links, conditions))
-    whole = sorted({inputs.spelling(str(x), names) for x in (*inputs.as_items(integers), *whole)})
+    whole = sorted({inputs.spelling(x, names) for x in (*inputs.as_names(integers), *whole)})
     return prove_relations(links, conditions, whole, timeout=timeout)
 
 

@@ -38,7 +38,9 @@ def _read(certificate: Any) -> dict[str, Any]:
         try:
             certificate = json.loads(certificate)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"The certificate is not JSON: {error}.") from None
+            is_name = isinstance(certificate, str) and certificate.endswith(".json")
+            hint = " Pass the file's text, not its name." * is_name
+            raise InputError(f"The certificate is not JSON: {error}.{hint}") from None
     if not isinstance(certificate, dict) or not {"format", "kind"} <= certificate.keys():
         raise InputError("This is not a dpverify certificate: it has no 'format' and 'kind'.")
     if certificate["format"] != FORMAT:

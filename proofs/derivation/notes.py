@@ -78,7 +78,7 @@ class Notes:
 
     def assume(self, *conditions: Any, integers: Any = ()) -> None:
         """Conditions for all later steps."""
-        whole = tuple(map(str, inputs.as_items(integers)))
+        whole = tuple(inputs.as_names(integers))
         self.parts.append(Assumption(tuple(inputs.as_conditions(conditions)), whole))
 
     def let(self, name: str, formula: Any) -> None:

@@ -5,8 +5,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from dpverify.core.integrals.densities import Free, Tied, linear_text, number_text
-from dpverify.core.running.real import is_real
-from dpverify.core.running.shapes import is_number, items, replaced
+from dpverify.core.running.real import is_number, is_real
+from dpverify.core.running.shapes import items, replaced
 
 #: Real floats hit a point of a lattice, or obey a tie between two outputs, only this closely.
 _ROUNDING = Fraction(1, 10**9)

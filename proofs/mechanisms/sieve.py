@@ -6,7 +6,8 @@ from typing import Any
 
 from dpverify.core.algebra.value import constant
 from dpverify.core.integrals.densities import Density, Factor, Free, Normal, Tied
-from dpverify.core.running.shapes import is_number, items
+from dpverify.core.running.real import is_number
+from dpverify.core.running.shapes import items
 from dpverify.proofs.mechanisms.evaluating import AtPoint, short
 from dpverify.symbolic.tracer import Law
 

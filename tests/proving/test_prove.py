@@ -141,3 +141,7 @@ def test_an_outline_has_the_derivative_and_the_anchor():
     assert (argument.rule, str(argument.goal)) == ("monotone", "log(1 + x) <= x")
     assert [str(argument.data[key]) for key in ("end", "derivative")] == ["0", "x/(1 + x)"]
     assert [premise.role for premise in argument.premises] == ["end", "slope"]
+
+
+def test_integers_may_be_listed_in_one_text():
+    assert dv.prove("n**2 >= n", integers="n, k")

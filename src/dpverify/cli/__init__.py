@@ -6,6 +6,8 @@ import sys
 from dpverify.core.errors import InputError
 
 PROVED, REFUTED, BAD_INPUT, UNKNOWN, FAULT, INTERRUPTED = 0, 1, 2, 3, 4, 130
+#: How the names of the modules that hold users' files begin.
+USERS_MODULES = "_user_"
 
 
 def main(arguments: list[str] | None = None) -> None:

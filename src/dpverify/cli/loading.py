@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from dpverify.cli import USERS_MODULES
 from dpverify.cli.output import users_prints_aside
 from dpverify.core.errors import InputError
 
@@ -28,7 +29,7 @@ def load_module(path: Path) -> ModuleType:
         source = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    module = ModuleType(f"_user_{len(_LOADED)}_{path.stem}")
+    module = ModuleType(f"{USERS_MODULES}{len(_LOADED)}_{path.stem}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     sys.path.insert(0, str(path.resolve().parent))

@@ -24,6 +24,10 @@ def is_real(value: Any) -> bool:
     return issubclass(type(value), Real)
 
 
+def is_number(value: Any) -> bool:
+    return type(value) in (int, float, np.int64, np.float64) or is_real(value)
+
+
 def _as_array(value: Any) -> Any:
     if not is_real(value):
         return value if type(value) is np.ndarray else np.array(value, dtype=object)

@@ -4,10 +4,6 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import numpy as np
-
-from dpverify.core.running.real import is_real
-
 #: Post-processes an output, noisy values and all, into one of finitely many results.
 Observer: TypeAlias = Callable[[Any], Any]
 
@@ -27,7 +23,3 @@ def items(output: Any) -> list[Any]:
     found: list[Any] = []
     replaced(output, found.append)
     return found
-
-
-def is_number(item: Any) -> bool:
-    return type(item) in (int, float, np.int64, np.float64) or is_real(item)
