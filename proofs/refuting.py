@@ -14,6 +14,7 @@ from dpverify.numeric.search import find_point
 from dpverify.numeric.search.ranges import Range as Range
 from dpverify.numeric.search.ranges import holding_range as holding_range
 from dpverify.proofs.checker.ledger import Rejected, check_witness
+from dpverify.proofs.series import summed
 from dpverify.proofs.verdict import Counterexample, point_text
 
 
@@ -34,12 +35,15 @@ def refute(
     With `quick`, the search gives up within milliseconds.
     """
     names = f.names_in(*links)
-    for link in links:
-        point = find_point([*given, link.negated()], names, integers, quick=quick, equal=_equal)
-        if point is not None:
+    for stated in links:
+        link, converges, forms = closed = summed(stated, given, integers)
+        fails = [*given, *converges, link.negated()]
+        point = find_point(fails, names, integers, quick=quick, equal=_equal)
+        if point is not None and closed.is_right_at(point, _equal):
             found = Counterexample(point, (link.args[0], link.args[1]))
-            reason = _failure(found, link, len(links) > 1)
-            return Refutation(found, reason + _remainder(found, links, given, integers))
+            sums = "".join(f"; {series} is {form}" for series, form in forms.items())
+            rest = sums or _remainder(found, links, given, integers)
+            return Refutation(found, _failure(found, link, len(links) > 1) + rest)
     return None
 
 

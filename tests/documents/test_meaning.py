@@ -18,6 +18,9 @@ $\ln(ab) = \ln a+\ln b$ and $\frac{x^2-1}{x-1} = x+1$ ↦ PP
 \[ e^x \stackrel{(a)}{\ge} 1+x, \qquad \cosh x \le e^{x^2/2}. \] ↦ PP
 \[ 2x = x+x \implies 4x = 2(x+x) \] ↦ PP
 $$e^{a}e^{b}$$ $$= e^{a+b}$$ ↦ P
+For $0<r<1$, $\sum_{k=1}^\infty r^k = \frac{1}{1-r}$ ↦ aaR
+$\sum_{k=0}^\infty q^k \le 2$ ↦ U
+Here $\sum_{k=0}^\infty c\, 2^{-k} = 1$ ↦ U
 $x+x = \alert<2->{2x}$ ↦ P
 $\log 8 = 3$ but $\log 8 = 4$ ↦ UR
 $\log(1+x)^2 = 2\log(1+x)$ ↦ U

@@ -10,6 +10,7 @@ from dpverify.documents import conventions
 from dpverify.documents.steps import Question
 from dpverify.numeric.search import find_point
 from dpverify.proofs.refuting import refute
+from dpverify.proofs.series import summed
 
 
 class Premises:
@@ -65,8 +66,8 @@ class Premises:
     @cached_property
     def one_sided(self) -> list[str]:
         """The variables that only one side depends on. One that cancels does not count."""
-        found = []
-        for side, other in (self.question.link.args, self.question.link.args[::-1]):
+        found, sides = [], summed(self.question.link, self.given, self.integers).link.args
+        for side, other in (sides, sides[::-1]):
             for name in (x for x in side.names if x not in other.names):
                 twin = {name: f.name(f"{name}_twin")}
                 given = [*self.given, *(x.substitute(twin) for x in self.given if name in x.names)]
@@ -106,10 +107,13 @@ def holds_somewhere(
     link: Formula, given: Sequence[Formula], integers: Sequence[str], *, touching: bool = True
 ) -> bool:
     """Whether it was seen to hold. Sides that only touch count for an equation, if `touching`."""
+    link, converges, _ = summed(link, given, integers)
 
     def seen(relation: str) -> bool:
         wanted = f.relate(link.args[0], relation, link.args[1])
-        return find_point([*given, wanted], link.names, integers, quick=True) is not None
+        return (
+            find_point([*given, *converges, wanted], link.names, integers, quick=True) is not None
+        )
 
     if link.text == "==":
         return seen("<") and seen(">") or touching and seen("==")
