@@ -25,10 +25,11 @@ def _ends(ends: Range, marks: Sequence[Fraction] = ()) -> tuple[Fraction, Fracti
 def scattered(space: RealSpace, size: int, count: int) -> Iterator[Numbers]:
     """Datasets inside the box, at a corner, and bunched at levels across it, in turn."""
     rng, (low, high) = random.Random(size), _ends((space.box.low, space.box.high))
+    levels = [low + (high - low) * mark / 64 for mark in range(65)]
     for turn in range(count):
         level = rng.randrange(61)
         marks = (range(1, 64), (0, 64), range(level, level + 5))[turn % 3]
-        yield {x: low + (high - low) * rng.choice(marks) / 64 for x in space.ranges(size)}
+        yield {x: levels[rng.choice(marks)] for x in space.ranges(size)}
 
 
 def pair_at(space: RealSpace, move: Move, chosen: Numbers) -> Pair:

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.normal import Normaliser
-from dpverify.core.algebra.polynomial import CACHE_SIZE, Atom, Exponent, Monomial
+from dpverify.core.algebra.polynomial import CACHE_SIZE, Atom, Exponent, Monomial, Poly
 from dpverify.core.algebra.scope import Scope, Sign
 from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import (
@@ -91,16 +91,8 @@ class Cell:
             usable = relation == "==" or relation != "!=" and evident(factor, ">", self.base)
             require(usable, f"a fact cannot be multiplied by {text}")
             value -= factor * fact
-        if (form := affine(value)) is None:
-            return None
-        parts = [form[0]]
-        for name, slope in form[1].items():
-            ends = zip(self.ranges[name], (slope, -slope), strict=True)
-            worst = (end for end, rise in ends if evident(rise, ">=", self.base))
-            if (end := next(worst, None)) is None:
-                return None
-            parts.append(slope * constant(end))
-        return total(parts)
+        ranges = tuple((name, self.ranges[name]) for name in sorted(records_in(value)))
+        return _at_lowest_corner(value, ranges, self.base)
 
     def is_nonnegative(self, value: Value, multipliers: Multipliers) -> bool:
         bound = self.lowest(value, multipliers)
@@ -113,10 +105,29 @@ class Cell:
         return bound is not None and evident(bound, ">=" if strict else ">", self.base)
 
 
-def within(value: Value, ends: Range) -> list[Sign]:
+@lru_cache(maxsize=CACHE_SIZE)
+def _at_lowest_corner(
+    value: Value, ranges: tuple[tuple[str, Range], ...], base: Scope
+) -> Value | None:
+    if (form := affine(value)) is None:
+        return None
+    parts = [form[0]]
+    for name, ends in ranges:
+        slope = form[1][name]
+        worst = (
+            x for x, rise in zip(ends, (slope, -slope), strict=True) if evident(rise, ">=", base)
+        )
+        if (end := next(worst, None)) is None:
+            return None
+        parts.append(slope * constant(end))
+    return total(parts)
+
+
+@lru_cache(maxsize=CACHE_SIZE)
+def within(value: Value, ends: Range) -> tuple[Sign, ...]:
     low, high = ends
-    above = [] if low is None else [Sign(value - constant(low), ">=")]
-    return above if high is None else [*above, Sign(constant(high) - value, ">=")]
+    above = () if low is None else (Sign(value - constant(low), ">="),)
+    return above if high is None else (*above, Sign(constant(high) - value, ">="))
 
 
 def substitution(values: Mapping[str, Value], base: Scope) -> Callable[[Value], Value]:
@@ -138,16 +149,24 @@ def substitution(values: Mapping[str, Value], base: Scope) -> Callable[[Value], 
                 others.append(factor)
         return math.prod(others, start=of_term(poly.monomial(powers)))
 
+    def summed(p: Poly) -> Value:
+        touched = [item for item in p if not names.isdisjoint(_names(item[0]))]
+        parts = (term(m) if c == 1 else term(m) * constant(c) for m, c in touched)
+        return total([Value(p.difference(touched), poly.ONE), *parts])
+
     @cache
     def put(value: Value) -> Value:
         if names.isdisjoint(value.names):
             return value
-        top, bottom = (
-            total(term(m) * constant(c) if c != 1 else term(m) for m, c in p) for p in value
-        )
+        top, bottom = map(summed, value)
         return top if bottom == UNITY else top / bottom
 
     return put
+
+
+@lru_cache(maxsize=CACHE_SIZE)
+def _names(m: Monomial) -> frozenset[str]:
+    return frozenset().union(*(atom.names for atom in m.powers))
 
 
 @lru_cache(maxsize=CACHE_SIZE)

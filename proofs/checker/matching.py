@@ -4,11 +4,12 @@ If m >= 0 and d >= 0, then m*exp(d) - m >= 0. Any positive multiple of such a di
 taken off the sum, and what is left must evidently be non-negative.
 """
 
+from functools import lru_cache
 from typing import Any
 
 from dpverify.core.algebra import polynomial as poly
 from dpverify.core.algebra.functions import log
-from dpverify.core.algebra.polynomial import ONE, Monomial
+from dpverify.core.algebra.polynomial import CACHE_SIZE, ONE, Monomial
 from dpverify.core.algebra.scope import Goal, Scope, Sign
 from dpverify.core.algebra.signs import evident
 from dpverify.core.algebra.value import Value, constant, of_atom, of_term, total
@@ -17,6 +18,7 @@ from dpverify.proofs.checker.cells import Cell
 from dpverify.proofs.checker.ledger import Ledger
 
 
+@lru_cache(maxsize=CACHE_SIZE)
 def exponent_between(small: Monomial, large: Monomial, base: Scope) -> Value | None:
     """The d for which `large` is `small` * exp(d), if they differ in positive factors alone."""
     parts = []

@@ -119,7 +119,7 @@ def pairings(certificate: dict[str, Any], ledger: Ledger) -> Iterator[Pairing]:
     stated = certificate.get("reference")
     more = map(parse, [stated["epsilon"], *stated["sizes"]] if stated else [])
     for name in f.names_in(*given, epsilon, delta, *more):
-        require(not name.startswith((PREFIX, OUTPUT.format(""))), f"{name} is not a parameter")
+        require(not name.startswith((PREFIX, OUTPUT.format(""))), f"the name {name} is reserved")
     check_witness(given, [], constants(certificate["witness"]))
     base, proofs = scope_of(given), certificate["proofs"]
     pure, room = (ledger.value(x, base, proofs) for x in (epsilon, delta))

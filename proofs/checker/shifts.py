@@ -4,9 +4,10 @@ Two such values with the same noise differ by a shift, and only the size of the 
 A shift of d changes the Laplace density of scale b by a factor of at most exp(|d|/b).
 
 With delta, the values of one kind are instead held against a reference pair of densities, which
-is checked like any other. A smaller shift can be got from a larger one by post-processing, since
-both families have a monotone likelihood ratio (Lehmann 1988). So it is no less private, and the
-same holds for products. Normal values can be rotated until the whole shift is in one of them.
+is checked like any other. In both families the best tests between two centres are thresholds, and
+each is weaker for a smaller shift. By Blackwell's theorem the smaller shift is then a
+post-processing of the larger, one value at a time, and so no less private. Normal values can be
+rotated until the whole shift is in one of them. The epsilons of the two parts add.
 """
 
 import itertools

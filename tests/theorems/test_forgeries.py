@@ -1,5 +1,9 @@
 """Certificates written by hand. Each false one lacks just one thing that the checker asks for."""
 
+import random
+from contextlib import suppress
+from fractions import Fraction
+
 import pytest
 
 import dpverify as dv
@@ -15,6 +19,7 @@ from dpverify.proofs.checker.families import StandIns, at_size, canonical
 from dpverify.proofs.checker.indexed import after, first_frame
 from dpverify.proofs.checker.ledger import Checked, Ledger, Rejected
 from dpverify.proofs.checker.matching import check_matching, exponent_between
+from dpverify.proofs.checker.records import pairings
 
 X, Y = "record_0_0", "record_1_0"
 
@@ -158,6 +163,23 @@ def test_shifts(true, false):
 
 
 @pytest.mark.parametrize(
+    ("centre", "positions"),
+    [
+        ("x + y + z", [0]),
+        ("x + y + 2*z", [0, 2]),
+        ("x**2*y + y**2*z + z**2*x", [0, 1, 2]),
+        ("x*y*z + w", [0, 3]),
+        ("y + z + w", [0, 1]),
+    ],
+)
+def test_a_position_is_left_out_only_if_it_can_be_swapped(centre, positions):
+    names = "xyzw"[: 3 + ("w" in centre)]
+    text = parse(centre).substitute({x: f.name(f"record_{i}_0") for i, x in enumerate(names)})
+    certificate = records(noisy(laplace(str(text))), sizes=(len(names),) * 2)
+    assert [x.move.position for x in pairings(certificate, Ledger())] == positions
+
+
+@pytest.mark.parametrize(
     ("centre", "reach"), [(X, []), (f"-{X}", []), (X, ["0"]), (f"-{X}", ["0"])]
 )
 def test_a_shift_counts_in_either_direction(centre, reach):
@@ -217,6 +239,25 @@ def test_corners(text, expected):
     except Rejected:
         passes = False
     assert passes == expected
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_corners_have_the_sign_of_the_least_value_on_a_grid(seed):
+    pick, (cell, value) = random.Random(seed), cell_and_reader()
+    forms = [pick.choice([f"{x}**{{}}", f"exp({{}}*{x})", f"exp(-{{}}*{x})"]) for x in (X, Y)]
+    terms = (
+        [str(pick.randint(-2, 5)), *(form.format(pick.choice((0, 0, 1, 1, 2))) for form in forms)]
+        for _ in range(3)
+    )
+    formula = parse(" + ".join(map("*".join, terms)))
+    grid = [f.number(Fraction(k, 4)) for k in range(5)]
+    points = (value(str(formula.substitute({X: x, Y: y}))) for x in grid for y in grid)
+    with suppress(Rejected):
+        found = list(corners(value(str(formula)), cell))
+        on_corners, on_grid = (
+            all(evident(x, ">=", cell.base) for x in values) for values in (found, points)
+        )
+        assert on_corners == on_grid
 
 
 def test_a_corner_is_at_a_finite_end():

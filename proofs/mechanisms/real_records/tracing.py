@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import lru_cache
 from traceback import walk_tb
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -324,10 +325,15 @@ def _follows(sign: Sign, cell: Cell) -> bool:
     return has_parameter and (related or not plain) and follows_in_general(sign, cell)
 
 
+@lru_cache(maxsize=64)
+def _common(bottom: poly.Poly) -> poly.Monomial:
+    counts = Counter(x for m, _ in bottom for x in m.powers.items() if x[0].kind == "exp")
+    return poly.monomial({x: -e for (x, e), n in counts.items() if 2 * n > len(bottom)})
+
+
 def _compact(mass: Value, region: Region) -> tuple[Value, Value]:
     """Top and bottom, scaled so that most terms of the bottom lack each exponential."""
     top, bottom = mass
-    counts = Counter(x for m, _ in bottom for x in m.powers.items() if x[0].kind == "exp")
-    shift = poly.monomial({x: -e for (x, e), n in counts.items() if 2 * n > len(bottom)})
+    shift = _common(bottom)
     sign = -1 if any(c < 0 for _, c in bottom) and region.truth(Value(bottom, ONE), "<") else 1
     return Value(poly.scaled(top, sign, shift), ONE), Value(poly.scaled(bottom, sign, shift), ONE)
