@@ -53,6 +53,7 @@ def records(*cases, sizes=(1, 1), distance=None, **changes):
 
 
 FAIR, SURE = coin("1", "1"), law((0, "1", "1"))
+AT_CORNERS = {"0 0 0": {"0": "corners", "1": "corners"}}
 A = {"parameters": ["a"], "witness": {"a": "1"}}
 
 
@@ -77,6 +78,10 @@ A = {"parameters": ["a"], "witness": {"a": "1"}}
         (records(FAIR, FAIR, sizes=(0, 1)), records(FAIR, SURE, sizes=(0, 1))),
         (records(FAIR, FAIR, sizes=(0, 1)), records(SURE, FAIR, sizes=(0, 1))),
         (records(FAIR, distance="1"), records(split(f"{X} > 0", FAIR, SURE), distance="1")),
+        (
+            records(coin(f"1 + {X}", f"2 - {X}"), pairs=AT_CORNERS),
+            records(coin(f"1 + {X}", f"2 - {X}"), pairs=AT_CORNERS, epsilon="log(1.99)"),
+        ),
         (records(FAIR), records(FAIR, pairs={"0 0 0": {"empty": []}})),
     ],
 )
@@ -117,8 +122,9 @@ def gaussians(*values, sizes=("1/4",), share="1", delta="0.00683", **changes):
     return shifts(*values, against=("normal", list(sizes), share, delta), **changes)
 
 
-def laplaces(*values, sizes=("1",), delta="0.2212"):
-    return shifts(*values, epsilon="1/2", against=("laplace", list(sizes), "1/2", delta))
+def laplaces(*values, kind="laplace", delta="0.2212"):
+    reach = ["1"] * len(values)
+    return shifts(*values, epsilon="1/2", reach=reach, against=(kind, ["1"], "1/2", delta))
 
 
 def either(first, second):
@@ -139,7 +145,7 @@ STILL = laplace("0")
         (shifts(laplace(), STILL), shifts(laplace(), laplace(f"-{X}"))),
         (either([STILL], [STILL]), either([STILL], [normal("0", "1")])),
         (either([STILL], [STILL]), either([STILL], [laplace("0", "2")])),
-        (either([STILL], [STILL]), either([STILL], [STILL, laplace(f"9*{X}")])),
+        (either([STILL], [STILL]), either([STILL], [STILL, STILL])),
         (shifts(normal("0")), shifts(normal(), reach=["1"])),
         (gaussians(normal()), gaussians(normal(), delta="0.00682")),
         (gaussians(normal()), gaussians(normal(variance="3"))),
@@ -154,7 +160,7 @@ STILL = laplace("0")
         (laplaces(laplace()), laplaces(laplace(scale="0.99"))),
         (laplaces(STILL, laplace()), laplaces(laplace(), laplace())),
         (laplaces(laplace(), normal("0")), laplaces(laplace(), normal())),
-        (laplaces(laplace()), shifts(laplace(), against=("gumbel", ["1"], "1", "1/2"))),
+        (laplaces(laplace()), laplaces(STILL, kind="gumbel")),
     ],
 )
 def test_shifts(true, false):
