@@ -163,6 +163,24 @@ def test_laplace_noise_with_delta():
     assert dv.smallest_delta(total, THREE, 1, at={"eps": 1}) == (0, 0)
 
 
+def test_a_choice_beside_normal_noise_takes_its_share_of_epsilon():
+    def measured(rng, data):
+        if rng.random() < 1 / (1 + np.exp(sum(data))):
+            return sum(data) + rng.normal(0, 2)
+
+    space = dv.add_remove(UNIT, max_size=2)
+    assert_replays(dv.check_privacy(measured, space, 2, 0.00683))
+    assert_refuted(dv.check_privacy(measured, space, 0.5, 0.00683), space)
+
+
+def test_weights_that_tie_at_the_corners_pass_the_cross_check():
+    def sometimes(rng, data):
+        a, b = np.exp([data[0] ** 2 + 2, 3 * data[0]])
+        return rng.laplace(0, 1) if rng.random() < a / (a + b) else None
+
+    assert dv.check_privacy(sometimes, dv.replace_one(dv.box(1, 2), size=1), 10)
+
+
 def test_laplace_noise_beside_normal_noise_takes_its_share_of_epsilon():
     def both(rng, data):
         return sum(data) + rng.normal(0, 2), sum(data) + rng.laplace(0, 1)

@@ -16,7 +16,7 @@ from dpverify.proofs.checker.mechanisms import claim_text
 from dpverify.proofs.checker.records import scope_text
 from dpverify.proofs.mechanisms import privacy
 from dpverify.proofs.mechanisms.real_records import extremes, suspects
-from dpverify.proofs.mechanisms.real_records.proving import Draft
+from dpverify.proofs.mechanisms.real_records.proving import Draft, moves_of
 from dpverify.proofs.mechanisms.real_records.tracing import Stuck, traced_of
 from dpverify.proofs.mechanisms.real_records.tracing import cross_check as cross_check
 from dpverify.proofs.mechanisms.survey import Survey
@@ -63,9 +63,11 @@ def privacy_of(survey: Survey, epsilon: Any, delta: Any, timeout: float | None) 
                     return verdict
             return draft.finish()
         except Undecided:
-            rest = [move for move in draft.moves() if move not in climbed]
-            if rest and (verdict := refutation(_far(survey, rest))) is not None:
-                return verdict
+            rest = [move for move in moves_of(survey) if move not in climbed]
+            if rest:
+                pairs = chain(_far(survey, rest), suspects.on_floats(survey))
+                if (verdict := refutation(pairs)) is not None:
+                    return verdict
             raise
 
     return _judge(header, timeout, work)
@@ -100,7 +102,7 @@ def worst_of(survey: Survey, timeout: float | None) -> WorstCase:
 
 def _far(survey: Survey, moves: list[Move]) -> Iterable[Pair]:
     if (traced := traced_of(survey)).is_noisy:
-        return suspects.Shifts(survey, traced).farthest(moves)[:_MAX_FARTHEST]
+        return suspects.Estimates(survey, traced).farthest(moves)[:_MAX_FARTHEST]
     return suspects.on_floats(survey, moves)
 
 

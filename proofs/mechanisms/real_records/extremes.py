@@ -16,7 +16,7 @@ from dpverify.proofs.checker import check
 from dpverify.proofs.mechanisms import delta, worst
 from dpverify.proofs.mechanisms.evaluating import AtPoint
 from dpverify.proofs.mechanisms.real_records import suspects
-from dpverify.proofs.mechanisms.real_records.proving import Draft
+from dpverify.proofs.mechanisms.real_records.proving import Draft, moves_of
 from dpverify.proofs.mechanisms.real_records.tracing import space_of, traced_of
 from dpverify.proofs.mechanisms.survey import Survey
 from dpverify.proofs.mechanisms.worst import WorstCase
@@ -33,14 +33,13 @@ def attempts(survey: Survey) -> Iterator[WorstCase]:
     found = (worst.worst_of(pair, None) for pair in _candidates(survey))
     cases = [x for x in found if x.verdict and _is_plain(x)]
     if not cases:
-        traced_of(survey)
+        traced_of(survey)  # If this fails too, it has the better reason.
         raise Undecided("no pair was found whose worst ratio has one closed form")
     point = AtPoint(survey.setting.witness)
     yield (best := max(cases, key=lambda x: _size(x, point)))
     finite, space = best.verdict.certificate or {}, space_of(survey)
-    pair = sorted(
-        best.pair or (), key=lambda data: shown(data) != finite["neighbours"]["pairs"][0][0]
-    )
+    first, _ = finite["neighbours"]["pairs"][0]
+    pair = sorted(best.pair or (), key=lambda data: shown(data) != first)
     numbers = [[str(x) for x in space.numbers(data).values()] for data in pair]
     header = {
         **survey.header("real_worst", ratio=(ratio := _ratio(best))),
@@ -54,7 +53,7 @@ def attempts(survey: Survey) -> Iterator[WorstCase]:
         try:
             verdict = draft.proof()
         except Undecided:
-            a, b = map(shown, pair)
+            a, b = map(shown, best.pair or ())
             raise Undecided(
                 f"the largest ratio found is {ratio}, on {a} against {b}, but it was not shown "
                 "that no pair exceeds it; check a bound instead"
@@ -85,15 +84,12 @@ def least_delta(survey: Survey) -> Callable[[Formula], delta.SmallestDelta]:
 def _candidates(survey: Survey) -> Iterator[Survey]:
     pairs: Iterator[Pair]
     try:
-        traced, moves = (
-            traced_of(survey),
-            Draft(survey, survey.header("", epsilon="0", delta="0")).moves(),
-        )
+        traced, moves = traced_of(survey), moves_of(survey)
     except Undecided:
         pairs = suspects.on_floats(survey)
     else:
         others = () if traced.is_noisy else suspects.on_floats(survey, moves[:1])
-        pairs = iter(suspects.Shifts(survey, traced).farthest(moves, others))
+        pairs = iter(suspects.Estimates(survey, traced).farthest(moves, others))
     return islice(suspects.surveys(survey, pairs), _CANDIDATES)
 
 

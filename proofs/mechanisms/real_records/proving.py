@@ -17,7 +17,7 @@ from dpverify.proofs.checker.records import Pairing, pairings
 from dpverify.proofs.checker.shifts import check_reference
 from dpverify.proofs.mechanisms.real_records import references
 from dpverify.proofs.mechanisms.real_records.matching import MAX_GENERAL, emptiness, reach, step
-from dpverify.proofs.mechanisms.real_records.suspects import Shifts
+from dpverify.proofs.mechanisms.real_records.suspects import Estimates
 from dpverify.proofs.mechanisms.real_records.tracing import traced_of
 from dpverify.proofs.mechanisms.survey import Survey
 from dpverify.proofs.settling import settle
@@ -40,11 +40,6 @@ class Draft:
             "pairs": {},
         }
 
-    def moves(self) -> list[Move]:
-        """One of each kind that symmetry leaves."""
-        found = (pairing.move for pairing in pairings(self.certificate, Ledger()))
-        return list({(move.size, move.position): move for move in found}.values())
-
     def proof(self) -> Verdict:
         """Gives up at the first slack that the general provers do not soon settle."""
         for pairing, slack in self.fill():
@@ -62,10 +57,11 @@ class Draft:
         epsilon, delta = (Ledger().value(x, traced.base, {}) for x in bounds)
         if not (delta and traced.is_noisy):
             return
-        pair = (shifts := Shifts(self._survey, traced)).farthest(self.moves())[0]
-        if not (reference := references.reference_at(traced, shifts, pair, epsilon)):
+        estimates = Estimates(self._survey, traced, noise_only=True)
+        pair = estimates.farthest(moves_of(self._survey))[0]
+        if not (reference := references.reference_at(traced, estimates, pair, epsilon)):
             return
-        for stated in references.stated(reference, traced.is_linear, traced.base):
+        for stated in references.stated(reference, traced):
             with suppress(Rejected):
                 check_reference(stated, delta, traced.base, ledger := Ledger(_prover))
                 ledger.close(Checked("", ""))
@@ -105,6 +101,13 @@ class Draft:
                 f"no counterexample was found, and the proof is not complete: {problem}{where}. "
                 "A grid of values may settle it"
             ) from None
+
+
+def moves_of(survey: Survey) -> list[Move]:
+    """One of each kind that symmetry leaves."""
+    draft = Draft(survey, survey.header("real_privacy", epsilon="0", delta="0"))
+    found = (pairing.move for pairing in pairings(draft.certificate, Ledger()))
+    return list({(move.size, move.position): move for move in found}.values())
 
 
 def _prover(goal: Goal, origin: Any) -> Proof:

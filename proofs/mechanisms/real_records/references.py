@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import product
 from typing import Any
 
 from dpverify.core.algebra.functions import absolute
@@ -10,18 +11,22 @@ from dpverify.core.algebra.value import Value, constant, total
 from dpverify.core.algebra.writing import written
 from dpverify.numeric.records import Pair
 from dpverify.proofs.checker.shifts import KINDS, Reference
-from dpverify.proofs.mechanisms.real_records.suspects import Shifts
+from dpverify.proofs.mechanisms.real_records.suspects import Estimates
 from dpverify.proofs.mechanisms.real_records.tracing import Traced
 from dpverify.proofs.settling import is_proved
 
 #: Where the largest shift may have been missed, a larger one is tried first.
 _MARGINS = (Fraction(2), Fraction(5, 4), Fraction(21, 20), Fraction(1))
+#: Where a choice needs some of epsilon too, the reference pair takes the least share that will do.
+_SHARES = tuple(Fraction(k, 12) for k in range(1, 13))
 
 
-def reference_at(traced: Traced, shifts: Shifts, pair: Pair, epsilon: Value) -> Reference | None:
+def reference_at(
+    traced: Traced, estimates: Estimates, pair: Pair, epsilon: Value
+) -> Reference | None:
     """The shift on `pair`, or None if that needs no delta."""
-    output, base = shifts.output(pair), traced.base
-    forms = [traced.put(data, shifts.leaf(data)).get(output) for data in pair]
+    output, base = estimates.output(pair), traced.base
+    forms = [traced.put(data, estimates.leaf(data)).get(output) for data in pair]
     sizes: dict[str, list[Value]] = {kind: [] for kind in KINDS}
     for a, b in zip(*(form.noisy if form else () for form in forms), strict=False):
         if gap := a.centre - b.centre:
@@ -35,14 +40,17 @@ def reference_at(traced: Traced, shifts: Shifts, pair: Pair, epsilon: Value) -> 
     return Reference("laplace", tuple(sizes["laplace"]), epsilon)
 
 
-def stated(reference: Reference, is_sharp: bool, base: Scope) -> Iterator[dict[str, Any]]:
-    """The ways to write it into a certificate, from the easiest to prove."""
+def stated(reference: Reference, traced: Traced) -> Iterator[dict[str, Any]]:
+    """The ways to write it into a certificate, from the one that leaves the least to prove."""
     kind, sizes, epsilon = reference
-    for margin in _MARGINS[-1:] if is_sharp else _MARGINS:
-        for by_tail in (True, False) if kind == "normal" and base.facts else (False,):
-            texts = [str(written(constant(margin) * size)) for size in sizes]
-            claim = {"kind": kind, "sizes": texts, "epsilon": str(written(epsilon))}
-            yield {**claim, "by_tail": by_tail, "proofs": {}}
+    for share, margin, by_tail in product(
+        _SHARES if traced.has_choice else [Fraction(1)],
+        [Fraction(1)] if traced.is_linear else _MARGINS,
+        (True, False) if kind == "normal" and traced.base.facts else (False,),
+    ):
+        texts = [str(written(constant(margin) * size)) for size in sizes]
+        claim = {"kind": kind, "sizes": texts, "epsilon": str(written(constant(share) * epsilon))}
+        yield {**claim, "by_tail": by_tail, "proofs": {}}
 
 
 def _is_at_most(small: Value, large: Value, base: Scope) -> bool:

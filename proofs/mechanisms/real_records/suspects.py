@@ -103,10 +103,11 @@ def on_floats(survey: Survey, moves: Sequence[Move] = ()) -> Iterator[Pair]:
             yield from widest(space, move)
 
 
-class Shifts:
+class Estimates:
     """Estimates from the closed forms, at one ordinary value of the parameters."""
 
-    def __init__(self, survey: Survey, traced: Traced) -> None:
+    def __init__(self, survey: Survey, traced: Traced, *, noise_only: bool = False) -> None:
+        self._noise_only = noise_only
         setting, self._space, self._traced = survey.setting, space_of(survey), traced
         (point,) = generic_points(setting.conditions, setting.free, 1) or [dict(setting.witness)]
         self._parameters, self._law = numbers_at(point), cache(self._read)
@@ -137,7 +138,7 @@ class Shifts:
         found = {}
         for y in {**p, **q}:
             (ours, first), (theirs, second) = (law.get(y, (0, [])) for law in (p, q))
-            found[y] = _log_gap(ours, theirs) + sum(
+            found[y] = (0 if self._noise_only else _log_gap(ours, theirs)) + sum(
                 abs(a - b) ** (2 if kind == "normal" else 1) / s + _log_gap(s, t) * 1e3
                 for (kind, a, s), (_, b, t) in zip(first, second, strict=False)
             )

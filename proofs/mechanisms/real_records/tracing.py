@@ -137,6 +137,14 @@ class Traced:
         return bool(self._noisy)
 
     @property
+    def has_choice(self) -> bool:
+        """Whether the records may sway which output is returned, apart from its noisy values."""
+        leaves = [leaf for tree in self.trees for leaf in _leaves(tree)]
+        return len({frozenset((y, *leaf[y][:2]) for y in leaf) for leaf in leaves}) > 1 or any(
+            records_in(x) for leaf in leaves for form in leaf.values() for x in form[:2]
+        )
+
+    @property
     def is_linear(self) -> bool:
         """Whether what it compares, and what it adds noise to, is affine in the records."""
         return all(map(affine, (*(x.value for x in self.facts), *(x.centre for x in self._noisy))))
@@ -263,6 +271,10 @@ def _explained(problem: Exception) -> Undecided:
     return Undecided(str(problem))
 
 
+def _leaves(node: Branch | Masses) -> list[Masses]:
+    return [*_leaves(node.then), *_leaves(node.otherwise)] if isinstance(node, Branch) else [node]
+
+
 def _put(put: Callable[[Value], Value], masses: Masses) -> Masses:
     return {
         y: Form(put(top), put(bottom), tuple(x.mapped(put) for x in noisy))
@@ -282,6 +294,8 @@ def _as_law(masses: Masses) -> Law:
 
 def _unreduced(top: Value, bottom: Value) -> Value:
     """A quotient that is only ever evaluated. Cancelling it would be slow."""
+    if len(bottom.top) == 1:  # One term below has to be a number.
+        return top / bottom
     return Value(poly.product(top.top, bottom.bottom), poly.product(top.bottom, bottom.top))
 
 
