@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import sha256
-from itertools import combinations
+from itertools import permutations
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -159,6 +159,6 @@ def aligned(laws: list[Law], region: Region) -> list[Law]:
             for k, (function, _) in enumerate(law.densities.get(shape, Density(ZERO)).factors):
                 if not isinstance(function, Normal):
                     cuts.setdefault(k, {}).update(dict.fromkeys(function.cuts))
-        for a, b in (pair for found in cuts.values() for pair in combinations(found, 2)):
+        for a, b in (pair for found in cuts.values() for pair in permutations(found, 2)):
             region.decide(a - b, ">=")
     return laws

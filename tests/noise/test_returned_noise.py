@@ -185,3 +185,13 @@ def test_a_noisy_value_on_a_branch_that_no_noise_takes():
 
     assert dict(dv.distribution(passed, (0, 0))) == {None: 1}
     assert dv.check_privacy(passed, TWO, 1).status == "refuted"
+
+
+def test_supports_whose_ends_pass_each_other_split_the_range():
+    def blurred(rng, data, eps):
+        return data[0] + rng.uniform(-1 / eps, 1 / eps)
+
+    bit = dv.replace_one([0, 1], 1)
+    assert dv.check_privacy(blurred, bit, 0, "eps/2")
+    assert dv.check_privacy(blurred, bit, 0, "eps/3").status == "refuted"
+    assert dv.check_privacy(blurred, bit, "eps").status == "refuted"
