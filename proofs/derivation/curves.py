@@ -101,7 +101,7 @@ def loss_against_bound(
 def least_delta(survey: Survey, timeout: float | None) -> list[Figure]:
     """The (epsilon, delta) curve, if there is one."""
     try:
-        curve = delta_curve(survey, timeout=timeout) if survey.space.pair_count else []
+        curve = delta_curve(survey, timeout=timeout)
     except Undecided:
         return []
     if not curve:

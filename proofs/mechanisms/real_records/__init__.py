@@ -1,6 +1,5 @@
 """Privacy on real-valued records: proved on symbolic data, or refuted on a pair out of the box."""
 
-import gc
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
@@ -24,8 +23,6 @@ from dpverify.proofs.mechanisms.worst import WorstCase
 from dpverify.proofs.verdict import Verdict
 
 _MAX_CELLS_SEARCHED, _MAX_FARTHEST = 12, 3
-#: Closed forms in many records are many small objects, and hardly any become garbage.
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def privacy_of(survey: Survey, epsilon: Any, delta: Any, timeout: float | None) -> Verdict:
@@ -107,12 +104,8 @@ def _far(survey: Survey, moves: list[Move]) -> Iterable[Pair]:
 
 
 def _judge(header: dict[str, Any], timeout: float | None, work: Callable[[], Verdict]) -> Verdict:
-    usual = gc.get_threshold()
     try:
-        gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS))
         verdict = within(timeout, work)
     except (Undecided, Rejected) as problem:
         verdict = Verdict("unknown", claim_text(header), str(problem))
-    finally:
-        gc.set_threshold(*usual)
     return replace(verdict, scope=scope_text(header), pairs=None)

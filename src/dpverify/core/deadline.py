@@ -12,6 +12,7 @@ from types import FrameType
 from typing import TypeVar
 
 from dpverify.core.errors import InputError, OutOfTime, Undecided
+from dpverify.core.garbage import seldom_collected
 
 T = TypeVar("T")
 
@@ -32,6 +33,11 @@ def within(seconds: float | None, work: Callable[[], T]) -> T:
         raise InputError(f"timeout={seconds!r} must be a positive number of seconds.")
     if seconds >= remaining():
         return work()
+    with seldom_collected():
+        return _timed(seconds, work)
+
+
+def _timed(seconds: float, work: Callable[[], T]) -> T:
     token = _END.set(time.monotonic() + seconds)
     alarm = _Alarm(min(seconds, threading.TIMEOUT_MAX))
     try:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from flint import fmpz
 
 from dpverify.core.algebra import polynomial as poly
-from dpverify.core.algebra.polynomial import CACHE_SIZE, Atom, Monomial
+from dpverify.core.algebra.polynomial import CACHE_SIZE, Atom, Exponent, Monomial
 from dpverify.core.algebra.scope import Scope
 from dpverify.core.algebra.signs import evident, signs
 from dpverify.core.algebra.value import (
@@ -33,15 +33,15 @@ _MAX_FACTORED_BITS = 2000
 def exp(value: Value) -> Value:
     """exp(a + b) = exp(a)*exp(b), and exp(c*log(x)) = x**c for a rational c."""
     scale, _, bottom = poly.split(value.bottom)
-    result = UNITY
+    result, powers = UNITY, dict[Atom, Exponent]()
     for m, c in poly.terms(value.top):
         unit = of_term(m) / Value(bottom, poly.ONE)
         inner = unit.atom
         if inner and inner.is_call("log") and not _is_vast(inner.args[0], Fraction(c, scale)):
             result *= _root(inner.args[0], Fraction(c, scale))
         else:
-            result *= of_atom(poly.atom("exp", "", (unit,)), Fraction(c, scale))
-    return result
+            powers[poly.atom("exp", "", (unit,))] = Fraction(c, scale)
+    return result * of_term(poly.monomial(powers))
 
 
 def merged(value: Value) -> Value:
