@@ -32,3 +32,20 @@ def test_a_closed_form_that_partial_sums_do_not_near_refutes_nothing(monkeypatch
     assert dv.prove(f"{GEOMETRIC} == 3", given="r == 1/2").status == "unknown"
     monkeypatch.undo()
     assert dv.prove(f"{GEOMETRIC} == 3", given="r == 1/2").status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("term", "first", "cause"),
+    [
+        ("1/n**2", 0, "divides by zero"),
+        ("1/((n - 3)*(n + 1))", 1, "divides by zero"),
+        ("1/n", 1, "does not converge"),
+        ("(n**2 + 1)/n**2", 1, "does not converge"),
+        ("1/(2*n - 1)**2", 0, "closed form"),
+        ("1/n - 2/(2*n - 1)", 1, "closed form"),
+        ("a/n - 1/(n + 1)", 1, "closed form"),
+    ],
+)
+def test_a_rational_series_without_a_value_says_why(term, first, cause):
+    verdict = dv.prove(f"Sum({term}, (n, {first}, oo)) == 1")
+    assert verdict.status == "unknown" and cause in verdict.reason

@@ -63,7 +63,7 @@ def _ratio(m: Monomial, name: str) -> Value:
 def _beyond() -> Undecided:
     return Undecided(
         "the only endless sums with a closed form are geometric or exponential, "
-        "or like those of 1/n**2 and 1/(n*(n + 1)) from a fixed start"
+        "or like those of 1/n**2 and 1/(n*(n + 1)) from a small, fixed start"
     )
 
 
@@ -99,8 +99,19 @@ def rational_series(
                 head = constant(sum(Fraction(1, n**s) for n in range(1, base)))
                 parts.append(c * ((of_atom(zeta(s)) if s > 1 else ZERO) - head))
     if term or harmonic:
-        raise _beyond()
+        raise _why_not(term, harmonic, name, start)
     return total(parts)
+
+
+def _why_not(rest: Value, harmonic: Value, name: str, start: Value) -> Undecided:
+    """`rest` is what partial fractions leave of a term, and `harmonic` their weight of 1/i."""
+    lines = (variable(name) - start - constant(j) for j in range(discrete.MAX_WRITTEN_OUT))
+    if any(poles(rest * line, name) < poles(rest, name) for line in lines):
+        return Undecided("a term of a series divides by zero; check the limits of the sum")
+    numeric = harmonic.rational is not None and set(rest.atoms) <= {named(name)}
+    if numeric and not poles(rest, name):
+        return Undecided("a series does not converge")
+    return _beyond()
 
 
 def antidifference(part: Geometric, name: str) -> Value:
