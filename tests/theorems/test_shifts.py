@@ -213,6 +213,26 @@ def test_a_scale_that_depends_on_the_size_is_refuted():
     assert_refuted(dv.check_privacy(mean, space, "3*eps"), space)
 
 
+@pytest.mark.parametrize(
+    "space", [dv.replace_one(dv.box(0, math.inf), size=2), dv.add_remove(REALS, max_size=2)]
+)
+def test_an_unclipped_sum_is_refuted_however_large_the_noise(space):
+    assert_refuted(dv.check_privacy(gaussian, space, 1, 1e-5, at={"sigma": 10_000}), space)
+    assert_refuted(dv.check_privacy(total, space, 1, 0.5, at={"eps": 0.0001}), space)
+
+
+def test_a_delta_that_cannot_be_used_is_explained():
+    def coin(rng, data):
+        return rng.random() < 0.25 + data[0] / 2
+
+    def one_of_two(rng, data, eps):
+        return (i := int(rng.random() < 0.5)), data[i] + rng.laplace(0, 1 / eps)
+
+    assert "delta covers only shifts" in dv.check_privacy(coin, THREE, 0.5, 0.4).reason
+    reason = dv.check_privacy(one_of_two, THREE, 0.5, 0.12, at={"eps": 1}).reason
+    assert "A grid of values" in reason and "at=" not in reason
+
+
 def test_other_noise_is_unknown_and_says_what_to_do():
     def clamped(rng, data, eps):
         return max(0, total(rng, data, eps))

@@ -1,6 +1,7 @@
 """Privacy on real-valued records: proved on symbolic data, or refuted on a pair out of the box."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from dpverify.core import neighbours
 from dpverify.core.boxes import Move
 from dpverify.core.deadline import within
-from dpverify.core.errors import Undecided
+from dpverify.core.errors import InputError, Undecided
 from dpverify.numeric.records import Pair
 from dpverify.proofs.checker.ledger import Rejected
 from dpverify.proofs.checker.mechanisms import claim_text
@@ -65,6 +66,11 @@ def privacy_of(survey: Survey, epsilon: Any, delta: Any, timeout: float | None) 
                 pairs = chain(_far(survey, rest), suspects.on_floats(survey))
                 if (verdict := refutation(pairs)) is not None:
                     return verdict
+            if traced_of(survey).is_noisy:
+                with suppress(InputError):  # Floats may overflow that far out.
+                    pairs = suspects.remote(survey, moves_of(survey))
+                    if (verdict := refutation(pairs)) is not None:
+                        return verdict
             raise
 
     return _judge(header, timeout, work)

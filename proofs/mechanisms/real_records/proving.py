@@ -30,6 +30,7 @@ class Draft:
 
     def __init__(self, survey: Survey, header: dict[str, Any]) -> None:
         self._survey, self._traced = survey, traced_of(survey)
+        self._has_delta = False
         outputs, cases = self._traced.encoded()
         self.certificate = {
             **header,
@@ -55,6 +56,7 @@ class Draft:
         traced, at = self._traced, self._survey.setting.at
         bounds = (parse(self.certificate[key]).substitute(at) for key in ("epsilon", "delta"))
         epsilon, delta = (Ledger().value(x, traced.base, {}) for x in bounds)
+        self._has_delta = bool(delta)
         if not (delta and traced.is_noisy):
             return
         estimates = Estimates(self._survey, traced, noise_only=True)
@@ -67,9 +69,10 @@ class Draft:
                 ledger.close(Checked("", ""))
                 self.certificate["reference"] = stated
                 return
+        free = self._survey.setting.free
         raise Undecided(
             "no counterexample was found, and delta was not shown to cover the largest shift. "
-            "Fixing the parameters with at= may settle it"
+            f"{'Fixing the parameters with at=' if free else 'A grid of values'} may settle it"
         )
 
     def fill(self) -> Iterator[tuple[Pairing, Value]]:
@@ -97,6 +100,8 @@ class Draft:
         except Rejected as problem:
             line = self._traced.first_split
             where = f"; records are compared at {line}" * bool(line)
+            if self._has_delta:
+                where += "; on real-valued records, delta covers only shifts of returned noise"
             raise Undecided(
                 f"no counterexample was found, and the proof is not complete: {problem}{where}. "
                 "A grid of values may settle it"

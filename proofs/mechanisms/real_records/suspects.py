@@ -28,6 +28,8 @@ from dpverify.proofs.mechanisms.survey import Survey
 
 #: Climbs on closed forms take so many steps in all, divided by the numbers in a dataset.
 _EFFORT = 2000
+#: How far out an unbounded box is tried, when nearer pairs refute nothing.
+_REMOTE = (10**3, 10**6, 10**9)
 
 
 def surveys(
@@ -66,6 +68,14 @@ def _meeting(survey: Survey, signs: Sequence[Sign], moves: Sequence[Move]) -> It
         exact = {name: Normaliser(Scope()).value(point[name]).rational for name in names}
         chosen = {name: number for name, number in exact.items() if number is not None}
         yield from (pair_at(space_of(survey), move, chosen) for move in moves)
+
+
+def remote(survey: Survey, moves: Sequence[Move]) -> Iterator[Pair]:
+    """Pairs far out in an unbounded box, where an unclipped record outgrows any noise."""
+    space = space_of(survey)
+    for far in _REMOTE if None in (space.box.low, space.box.high) else ():
+        for move in moves:
+            yield from widest(space, move, (Fraction(-far), Fraction(far)))
 
 
 def on_floats(survey: Survey, moves: Sequence[Move] = ()) -> Iterator[Pair]:
