@@ -25,6 +25,7 @@ def test_the_value_is_proved_and_a_slip_refuted(left, right, slip, given):
 
 def test_a_closed_form_refutes_nothing_where_the_series_diverges():
     assert dv.prove(f"{GEOMETRIC} > 0", given="r > 0").status == "unknown"
+    assert "does not converge" in dv.prove("Sum(2**n, (n, 0, oo)) >= 0").reason
 
 
 def test_a_closed_form_that_partial_sums_do_not_near_refutes_nothing(monkeypatch):

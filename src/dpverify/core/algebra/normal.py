@@ -271,12 +271,12 @@ class Normaliser:
                 parts += [w * r**j * functions.exp(r) * at(power, ZERO) for j, w in weights]
             return total([*parts, *(-at(term, constant(i)) for i in range(int(start.offset)))])
         for part in series.geometric_parts(term, name):
+            if abs(part.ratio.rational or 0) >= 1:
+                raise Undefined("a series does not converge")
             for gap in (UNITY - part.ratio, UNITY + part.ratio):
                 if self._presume and not evident(gap, ">", self.scope):
                     raise Undecided("a series in an assumption is not known to converge")
                 self._needs(gap, ">", necessary=False)
-            if part.ratio == UNITY:
-                raise Undefined("a series does not converge")
             parts.append(-at(series.antidifference(part, name), start))
         return total(parts)
 

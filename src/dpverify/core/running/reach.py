@@ -25,6 +25,8 @@ ABSENT: Any = object()
 _INERT = (int, float, complex, str, bytes, range, np.generic, logging.Logger)
 _BUFFERS = (bytearray, memoryview, array.array, np.ndarray)
 _CACHE = type(functools.cache(len))
+#: From Python 3.14, it computes a class's annotations, and holds the class's whole namespace.
+_ANNOTATIONS = "__annotate_func__"
 _KEYWORDS = ("KW_NAMES", "CALL_KW")
 
 
@@ -254,7 +256,8 @@ def _parts(thing: Any) -> list[Any]:
     elif isinstance(thing, type):
         # Copying and introspection cache their own entries, with such names, on a class.
         members = vars(thing).items()
-        return [*thing.__bases__, *(x for k, x in members if callable(x) or k[:2] != "__")]
+        own = (x for k, x in members if callable(x) and k != _ANNOTATIONS or k[:2] != "__")
+        return [*thing.__bases__, *own]
     if not is_library(type(thing).__module__):
         slots = (key for c in type(thing).__mro__ for key in vars(c).get("__slots__", ()))
         parts += [type(thing), *(getattr(thing, key, None) for key in slots)]
