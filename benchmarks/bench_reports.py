@@ -44,10 +44,10 @@ def proved(build, size):
 def rows():
     with tempfile.TemporaryDirectory() as folder:
         for name in TEXTBOOK:
-            checking = measure_command([*COMMAND, "examples", name], runs=1)
+            checking = measure_command([*COMMAND, "examples", name])
             for kind in ("tex", "html"):
                 command = [*COMMAND, "derive", name, "-o", f"{folder}/out.{kind}"]
-                derive = measure_command(command, runs=1)
+                derive = measure_command(command)
                 yield Row(f"derive {name} as .{kind}", derive, checking, "checking alone")
     for build, what, sizes in ((chain, "steps", (100, 400)), (worked, "outputs", (10, 40))):
         for size in sizes:
@@ -55,7 +55,6 @@ def rows():
             yield Row(f"LaTeX for {size} {what}", typeset, checked, "checking alone")
     formula = parse(" + ".join(f"{k}*exp({k}*eps/7)/(1 + x**{k})" for k in range(1, 501)))
     expression = sympy.sympify(formula)
-    ours, theirs = (
-        measure(x) for x in (lambda: len(latex(formula)), lambda: len(sympy.latex(expression)))
-    )
+    ours = measure(lambda: f"{len(latex(formula)):,} characters")
+    theirs = measure(lambda: len(sympy.latex(expression)))
     yield Row("printing a sum of 500 terms", ours, theirs, "sympy.latex")

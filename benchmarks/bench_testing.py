@@ -43,7 +43,12 @@ def rows():
             source = MANY.format(count=count, fixture="", body="pass")
             without = pytest_run(folder, source, "-p", "no:dpverify")
             unrelated = pytest_run(folder, source)
-            yield Row(f"unrelated pytest run, {count} tests", unrelated, without, "no plug-in")
+            yield Row(
+                f"unrelated pytest run, {count} test{'s' * (count > 1)}",
+                unrelated,
+                without,
+                "no plug-in",
+            )
         runs = {
             "recording 500 pins": partial(
                 pytest_run, folder, pins(500), "--dpverify-update", runs=1

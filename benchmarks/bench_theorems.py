@@ -16,7 +16,14 @@ from dpverify.samplers import boolean_function
 
 def hedge(records, rounds, which, epsilon="2*eta"):
     space = dv.replace_one(records, size=rounds)
-    return {dv.check_privacy(in_round(t), space, epsilon).status for t in which}
+    return ", ".join({dv.check_privacy(in_round(t), space, epsilon).status for t in which})
+
+
+def noisy_mean(size):
+    def mean(rng, data, eps):
+        return np.mean(data) + rng.laplace(0, 1 / (size * eps))
+
+    return dv.check_privacy(mean, dv.replace_one(dv.box(0, 1), size), "eps").status
 
 
 def theorem(name):
@@ -32,7 +39,7 @@ def by_listing(records, d):
 
 
 def by_coins(records, d):
-    return len(boolean_function(np.random.default_rng(0), records, 1.0, d))
+    return f"{len(boolean_function(np.random.default_rng(0), records, 1.0, d)):,} values"
 
 
 def records_for(d, count):
@@ -50,8 +57,10 @@ def rows():
     large = partial(hedge, dv.box(0, 1, 10), 20)
     yield Row("Hedge, 10 experts, round 20 of 20", measure(partial(large, [20])))
     yield Row("Hedge, 10 experts, all 20 rounds", measure(partial(large, range(1, 21))))
-    yield Row("the same round, refuting 1.99*eta", measure(partial(large, [20], "1.99*eta")))
+    yield Row("round 20, against the bound 1.99η", measure(partial(large, [20], "1.99*eta")))
     yield Row("Hedge, 20 experts, round 100", measure(partial(hedge, dv.box(0, 1, 20), 100, [100])))
+    for size in (100, 1000):
+        yield Row(f"Laplace mean of {size:,} real records", measure(partial(noisy_mean, size)))
     for name in ("exponential_mechanism", "hedge_theorem", "erm_theorem", "boolean_sampler"):
         yield Row(f"example {name.replace('_', '-')}", measure(partial(theorem, name)))
     few = records_for(4, 1000)
