@@ -4,8 +4,10 @@ import math
 import sys
 import tempfile
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
+import pytest  # noqa: F401
 from measure import Row, measure, measure_command
 
 from dpverify.testing import assert_matches
@@ -37,18 +39,20 @@ def audit(code, formula, given):
     return "passed"
 
 
+def load_afresh():
+    for name in [name for name in sys.modules if name.startswith("dpverify")]:
+        del sys.modules[name]
+    import_module("dpverify.testing.plugin")
+    return f"{sum(name.startswith('dpverify') for name in sys.modules)} modules"
+
+
 def rows():
+    yield Row("loading the plug-in", measure(load_afresh, runs=5))
     with tempfile.TemporaryDirectory() as folder:
-        for count in (1, 500):
-            source = MANY.format(count=count, fixture="", body="pass")
-            without = pytest_run(folder, source, "-p", "no:dpverify")
-            unrelated = pytest_run(folder, source)
-            yield Row(
-                f"unrelated pytest run, {count} test{'s' * (count > 1)}",
-                unrelated,
-                without,
-                "no plug-in",
-            )
+        source = MANY.format(count=500, fixture="", body="pass")
+        without = pytest_run(folder, source, "-p", "no:dpverify", runs=9)
+        unrelated = pytest_run(folder, source, runs=9)
+        yield Row("an unrelated pytest run of 500 tests", unrelated, without, "no plug-in")
         runs = {
             "recording 500 pins": partial(
                 pytest_run, folder, pins(500), "--dpverify-update", runs=1
