@@ -271,7 +271,7 @@ class Normaliser:
                 parts += [w * r**j * functions.exp(r) * at(power, ZERO) for j, w in weights]
             return total([*parts, *(-at(term, constant(i)) for i in range(int(start.offset)))])
         for part in series.geometric_parts(term, name):
-            if abs(part.ratio.rational or 0) >= 1:
+            if not -1 < (part.ratio.rational or 0) < 1:
                 raise Undefined("a series does not converge")
             for gap in (UNITY - part.ratio, UNITY + part.ratio):
                 if self._presume and not evident(gap, ">", self.scope):
