@@ -63,7 +63,6 @@ from dpverify.proofs.checker.ledger import Proof, proof_key, relations
 from dpverify.proofs.plainer import plainer
 
 _FORMULAS = "on fact claim replace by part factor left start sum index partial x y variable"
-_INFINITY = Formula("constant", text="oo")
 
 
 @dataclass(frozen=True)
@@ -157,7 +156,7 @@ def _data(goal: Goal, proof: Proof) -> dict[str, Any]:
 
 
 def _end(end: Proof, side: int) -> Formula:
-    return parse(end["at"]) if end["at"] else f.neg(_INFINITY) if side > 0 else _INFINITY
+    return parse(end["at"]) if end["at"] else f.neg(f.INFINITY) if side > 0 else f.INFINITY
 
 
 def _chain(value: Value, name: str) -> tuple[Formula, ...]:

@@ -10,7 +10,6 @@ from dpverify.core.enclose import Point, holds
 from dpverify.core.errors import Undecided
 from dpverify.core.formula import Formula
 
-_INFINITY = Formula("constant", text="oo")
 #: How far the partial sums go that a closed form is held against.
 _TERMS = 400
 
@@ -54,7 +53,7 @@ def summed(link: Formula, given: Sequence[Formula], integers: Collection[str]) -
 
 
 def _is_endless(node: Formula) -> bool:
-    return node.is_call("Sum") and any(_INFINITY in end.walk() for end in node.span)
+    return node.is_call("Sum") and any(f.INFINITY in end.walk() for end in node.span)
 
 
 def _nears(series: Formula, form: Formula, point: Point) -> bool:
@@ -67,6 +66,6 @@ def _nears(series: Formula, form: Formula, point: Point) -> bool:
 def _cut(end: Formula) -> Formula:
     return (
         f.number(_TERMS)
-        if end == _INFINITY
+        if end == f.INFINITY
         else Formula(end.kind, tuple(map(_cut, end.args)), end.text)
     )

@@ -8,7 +8,7 @@ from dpverify.core.algebra.value import ZERO, Value, total
 from dpverify.core.algebra.writing import tidy, written
 from dpverify.core.deadline import within
 from dpverify.core.errors import InputError, NoClosedForm, Undecided
-from dpverify.core.formula import Formula
+from dpverify.core.formula import INFINITY, Formula
 from dpverify.core.neighbours import shown
 from dpverify.proofs.display import Displayed
 from dpverify.proofs.mechanisms.density_forms import density_form
@@ -187,7 +187,7 @@ def _joined(setting: Setting, cases: Sequence[Case], pieces: Sequence[Any]) -> A
 
 
 def ratio_form(p: Value, q: Value) -> Formula:
-    return tidy(p / q) if q else Formula("constant", text="oo")
+    return tidy(p / q) if q else INFINITY
 
 
 def _written(setting: Setting, case: Case, value: Value) -> Formula:

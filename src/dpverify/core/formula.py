@@ -132,6 +132,9 @@ class Formula:
         return Formula(self.kind, tuple(arg.substitute(values) for arg in self.args), self.text)
 
 
+INFINITY = Formula("constant", text="oo")
+
+
 def names_in(*formulas: Formula) -> tuple[str, ...]:
     found, stack = list[str](), list(reversed(formulas))
     while stack:

@@ -31,7 +31,6 @@ from dpverify.core.formula import Formula
 #: A sum of known length is written out up to these sizes.
 _MAX_TERMS, _MAX_NUMERIC_TERMS = 200, 2000
 _MAX_CUTS = 16
-_INFINITY = Formula("constant", text="oo")
 _TWO = constant(2)
 #: The term of a sum in a scope and at a value of the index, and what makes it defined.
 Term = Callable[[Scope, Value], tuple[Value, list[Goal]]]
@@ -194,8 +193,8 @@ class Normaliser:
         index, first, last = node.args[1].args
         term = self._term(named(index.text), lambda inner: inner.value(node.args[0]))
         name = self._new_index(index.text, node.names)
-        low = None if first == f.neg(_INFINITY) else self.value(first)
-        return self._sum(term, name, low, None if last == _INFINITY else self.value(last))
+        low = None if first == f.neg(f.INFINITY) else self.value(first)
+        return self._sum(term, name, low, None if last == f.INFINITY else self.value(last))
 
     def _new_index(self, stem: str, free: Iterable[str]) -> str:
         values = (*self._at.values(), *map(of_atom, self._at), *(x.value for x in self.scope.facts))

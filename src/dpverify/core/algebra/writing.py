@@ -90,7 +90,7 @@ def _power(atom: Atom, exponent: Exponent) -> Formula:
     elif atom.name == "near":
         base = f.call("near", Formula("number", text=repr(float(atom.args[0].rational or 0))))
     elif atom.name == "zeta":
-        span = Formula("tuple", (f.name("i"), f.number(1), Formula("constant", text="oo")))
+        span = Formula("tuple", (f.name("i"), f.number(1), f.INFINITY))
         base = f.call("Sum", f.div(f.number(1), f.power(f.name("i"), written(*atom.args))), span)
     elif atom.name == "pow":
         base = f.power(*map(written, atom.args))

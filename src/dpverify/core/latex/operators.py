@@ -196,7 +196,7 @@ def _span(reader: Reader) -> tuple[Formula, Formula, Formula] | None:
             sides[2] if below.text[-1] == "=" else f.sub(sides[2], f.number(1)),
         )
     if below.text == ">=" and last is None and sides[0].kind == "name" and sides[1].text.isdigit():
-        return sides[0], sides[1], Formula("constant", text="oo")
+        return sides[0], sides[1], f.INFINITY
     if below.text == "==" and last is not None and sides[0].kind == "name":
         return sides[0], sides[1], last
     return None

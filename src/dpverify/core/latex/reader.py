@@ -294,7 +294,7 @@ class Reader(Cursor):
                 self.script()
             return self.opaque(first, "a norm or an inner product")
         if self.take(r"\infty"):
-            return Formula("constant", text="oo")
+            return f.INFINITY
         if not self.take(r"\frac", r"\binom"):
             self.unexpected("a number, a name or a bracket")
         ahead = " ".join(t.text for t in self.tokens[self.index : self.index + 16])

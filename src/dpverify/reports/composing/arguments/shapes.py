@@ -56,7 +56,7 @@ def quotient(step: Argument, value: Value) -> Formula:
 def difference(step: Argument) -> Formula:
     """The larger side minus the smaller, in the sides' own form."""
     small, large = step.goal.args[:: 1 if "<" in step.goal.text else -1]
-    return _sum([*_terms(large), *map(_negated, _terms(small))], tidy=False)
+    return f.add(*_terms(large), *map(_negated, _terms(small)))
 
 
 def differentiated(step: Argument, formula: Formula, variable: Formula) -> Formula:
@@ -102,8 +102,8 @@ def _terms(formula: Formula) -> list[Formula]:
     return [x for x in (formula.args if formula.kind == "add" else (formula,)) if x != ZERO]
 
 
-def _sum(terms: Iterable[Formula], tidy: bool = True) -> Formula:
-    return f.add(*(sorted(terms, key=lambda term: term.kind == "neg") if tidy else terms))
+def _sum(terms: Iterable[Formula]) -> Formula:
+    return f.add(*sorted(terms, key=lambda term: term.kind == "neg"))
 
 
 def _unsigned(formula: Formula) -> Formula:
